@@ -1,0 +1,37 @@
+"""R objects as a source of weights. Importing this loads neither R nor rpy2."""
+
+import os
+from contextlib import AbstractContextManager
+from dataclasses import dataclass
+from pathlib import Path
+from typing import TYPE_CHECKING
+
+from essreport.options import AnalysisOptions
+
+if TYPE_CHECKING:
+    from essreport.inputs.source import Source
+
+R_CODE = Path(__file__).parent
+R_PACKAGE = R_CODE / "rpkg"
+_SUFFIXES = (".rds", ".rdata", ".rda")
+
+
+@dataclass(frozen=True)
+class HandOff:
+    """A folder into which R has already written an object's weights."""
+
+    folder: Path
+
+
+def is_r_source(data: object) -> bool:
+    """Whether this is a file of R objects, a live rpy2 object, or a hand-off from the R package."""
+    if isinstance(data, str | os.PathLike):
+        return os.fsdecode(data).lower().endswith(_SUFFIXES)
+    return isinstance(data, HandOff) or any(c.__module__.startswith("rpy2.") for c in type(data).__mro__)
+
+
+def open_r(data: object, options: AnalysisOptions) -> AbstractContextManager["Source"]:
+    """The weights of an R source, or of a table that has an R source among its factors."""
+    from essreport.rbridge.source import open_source
+
+    return open_source(data, options)
