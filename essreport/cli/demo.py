@@ -1,0 +1,46 @@
+"""`essreport demo`: three simulated studies and their appendices."""
+
+import argparse
+from pathlib import Path
+from typing import Any
+
+from essreport.errors import EssReportError
+
+_EXAMPLES = """\
+examples:
+  essreport demo                                   then open essreport-demo/reports/index.html
+  essreport demo trial-run                         the same, in another folder
+  essreport build essreport-demo/essreport.toml    build again after you edit the data or the options
+"""
+
+
+def register(subparsers: Any) -> None:
+    parser = subparsers.add_parser(
+        "demo",
+        help="simulate three studies and write their appendices",
+        description="Simulate a cohort, a raked survey and a pharmacokinetic model. Write their data, an\n"
+        "essreport.toml, and their HTML and PDF appendices. No file of your own is overwritten.",
+        epilog=_EXAMPLES,
+        formatter_class=argparse.RawDescriptionHelpFormatter,
+    )
+    parser.add_argument(
+        "folder", nargs="?", default="essreport-demo", metavar="FOLDER", help="default: essreport-demo"
+    )
+    parser.set_defaults(run=run)
+
+
+def run(args: argparse.Namespace) -> int:
+    from essreport.batch import build
+    from essreport.cli.build import build_log
+    from essreport.demo import write_studies
+
+    with build_log(quiet=False, bars=True) as log:
+        config = write_studies(Path(args.folder).expanduser())
+        result = build(config, on_report=log)
+    if result.error:
+        raise EssReportError(result.error)
+    if result.exit_code:
+        print(f"The data are in {config.parent}. To try the appendices again: essreport build {config}")
+    else:
+        print(f"Open {result.index} to read the appendices. {config} holds their options.")
+    return result.exit_code

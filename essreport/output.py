@@ -1,0 +1,186 @@
+"""Writes a set of files so that either all of them are replaced or none is."""
+
+import os
+import re
+import shutil
+import stat
+import time
+import zlib
+from collections.abc import Iterable, Iterator, Mapping
+from contextlib import contextmanager, suppress
+from pathlib import Path
+
+from essreport.errors import EssReportError
+
+_TEMPORARY = re.compile(r"\.essreport-(?P<tag>[0-9a-f]{8})-[0-9a-f]{12}\.tmp")
+_ABANDONED_AFTER_SECONDS = 3600
+
+
+def check_targets(paths: Iterable[Path], protect: Iterable[Path] = ()) -> None:
+    """Refuse outputs that cannot be written, or that would overwrite a file or folder in `protect`."""
+    paths = list(paths)
+    check_not_inputs(paths, protect)
+    named: dict[Path, Path] = {}
+    for path in paths:
+        target = _real(path)
+        with _explained(path):
+            problem = _obstacle(target)
+        other = named.setdefault(target, path)
+        if other.name != path.name:
+            problem = f"it is the same file as {quote_path(other)}. Give each output its own file"
+        if problem:
+            raise EssReportError(f"Cannot write {quote_path(path)}: {problem}.")
+
+
+def check_not_inputs(paths: Iterable[Path], protect: Iterable[Path]) -> None:
+    """Refuse an output that is an input or lies inside one, by whatever links it is reached."""
+    inputs = {identity: path for path in protect for identity in _identities(_real(path))}
+    for path in paths:
+        target = _real(path)
+        # The second way is for a link that lies in an input folder and points out of it.
+        folders = (*target.parents, _real(path.parent), *_real(path.parent).parents)
+        for place in (target, *folders):
+            for identity in inputs.keys() & _identities(place):
+                relation = "is the input" if place == target else "is inside the input folder"
+                raise EssReportError(
+                    f"Cannot write {quote_path(path)}: it {relation} {quote_path(inputs[identity])}. "
+                    "Choose another place for the output."
+                )
+
+
+def write_files(contents: Mapping[Path, bytes], protect: Iterable[Path] = ()) -> None:
+    """Write every file beside its target, then rename them all, in order. A failure changes nothing.
+
+    A symbolic link stays, and the file that it points to is replaced. A replaced file keeps its permissions.
+    """
+    check_targets(contents, protect)
+    names = {_real(path): path for path in contents}
+    staged = {target: _temporary(target) for target in names}
+    backups = {target: _temporary(target) for target in names if target.exists()}
+    try:
+        for target, path in names.items():
+            with _explained(path):
+                _stage(staged[target], contents[path], like=target if target in backups else None)
+                if target in backups:
+                    _back_up(target, backups[target])
+        _swap(names, staged, backups)
+    finally:
+        for temporary in (*staged.values(), *backups.values()):
+            with suppress(OSError):
+                temporary.unlink()
+
+
+def make_folder(folder: Path) -> None:
+    try:
+        folder.mkdir(parents=True, exist_ok=True)
+    except OSError as error:
+        reason = "a file of that name is in the way" if isinstance(error, FileExistsError) else error.strerror
+        raise EssReportError(f"Cannot make the folder {quote_path(folder)}: {reason}.") from None
+
+
+def clear_leftovers(paths: Iterable[Path]) -> None:
+    """Remove the temporary files of a killed writer. The caller ensures that nobody is writing `paths`.
+
+    Those of other targets in the same folders may belong to a live writer, so they go only once old.
+    """
+    targets = [_real(path) for path in paths]
+    ours = {(target.parent, _tag(target)) for target in targets}
+    for folder in {target.parent for target in targets}:
+        for file in folder.glob(".essreport-*.tmp"):
+            with suppress(OSError):
+                if match := _TEMPORARY.fullmatch(file.name):
+                    age = time.time() - file.stat().st_ctime
+                    if (folder, match["tag"]) in ours or age > _ABANDONED_AFTER_SECONDS:
+                        file.unlink()
+
+
+def quote_path(path: Path) -> str:
+    """Like `errors.quote`, but never cut short: the end of a path is the part that matters."""
+    return repr(str(path))
+
+
+def _real(path: Path) -> Path:
+    return Path(os.path.realpath(path))
+
+
+def _identities(path: Path) -> set[object]:
+    """The inode also finds hard links, and names that differ by case on a disk that ignores it."""
+    try:
+        status = path.stat()
+    except OSError:
+        return {path}
+    return {path, (status.st_dev, status.st_ino)} if status.st_ino else {path}
+
+
+def _obstacle(target: Path) -> str | None:
+    if not target.parent.is_dir():
+        return "its folder does not exist. Make the folder, or choose another"
+    if not os.access(target.parent, os.W_OK | os.X_OK):
+        return "you may not write in its folder. Choose another"
+    try:
+        mode = target.stat().st_mode
+    except FileNotFoundError:
+        return None
+    if not stat.S_ISREG(mode):
+        return f"it is {'a folder' if stat.S_ISDIR(mode) else 'not an ordinary file'}. Choose another name"
+    if not mode & 0o222:
+        return "it is read-only. Make it writable, or choose another name"
+    return None
+
+
+@contextmanager
+def _explained(path: Path) -> Iterator[None]:
+    try:
+        yield
+    except OSError as error:
+        raise EssReportError(
+            f"Cannot write {quote_path(path)}: {error.strerror or error}. No file was changed."
+        ) from None
+
+
+def _tag(target: Path) -> str:
+    """Stands for the target's name, which may be too long to lengthen."""
+    return f"{zlib.crc32(os.fsencode(target.name)):08x}"
+
+
+def _temporary(target: Path) -> Path:
+    return target.with_name(f".essreport-{_tag(target)}-{os.urandom(6).hex()}.tmp")
+
+
+def _stage(temporary: Path, content: bytes, like: Path | None) -> None:
+    # The stand-in for a private file must not be open to others even for a moment.
+    mode = 0o600 if like else 0o666
+    with open(temporary, "xb", opener=lambda name, flags: os.open(name, flags, mode)) as file:
+        file.write(content)
+        file.flush()
+        os.fsync(file.fileno())
+    if like:
+        # Some disks have no groups or modes, and a user cannot give a file to every group.
+        with suppress(OSError, AttributeError):
+            os.chown(temporary, -1, like.stat().st_gid)
+        with suppress(OSError):
+            shutil.copymode(like, temporary)
+
+
+def _back_up(target: Path, backup: Path) -> None:
+    try:
+        backup.hardlink_to(target)
+    except (OSError, NotImplementedError):
+        _stage(backup, target.read_bytes(), like=target)
+
+
+def _swap(names: Mapping[Path, Path], staged: Mapping[Path, Path], backups: Mapping[Path, Path]) -> None:
+    try:
+        for target, path in names.items():
+            with _explained(path):
+                staged[target].replace(target)
+    except BaseException:
+        for target in names:
+            with suppress(OSError):
+                if staged[target].exists():
+                    continue
+                if target in backups:
+                    backups[target].replace(target)
+                else:
+                    target.unlink()
+        raise
