@@ -25,6 +25,10 @@ class UsageError(EssReportError):
     exit_code = 2
 
 
+class EssReportWarning(UserWarning):
+    """Something to mend that does not stop the report, such as a missing font."""
+
+
 @contextmanager
 def dialect(name: Dialect) -> Iterator[None]:
     """Spell options in messages for this interface."""

@@ -1,0 +1,50 @@
+"""Small array tools that both the inputs and the analysis use."""
+
+import numpy as np
+
+_RADIX_SORT_CODES = 1 << 16
+
+
+def code_type(largest: int) -> np.dtype:
+    """The narrowest type for codes: numpy sorts 8 and 16 bits by radix, several times faster."""
+    return np.min_scalar_type(largest)
+
+
+def starts_of(counts: np.ndarray) -> np.ndarray:
+    return np.cumsum(counts) - counts
+
+
+def ranges(starts: np.ndarray, counts: np.ndarray) -> np.ndarray:
+    """The concatenation of `arange(start, start + count)`.
+
+    >>> ranges(np.array([5, 20]), np.array([2, 3])).tolist()
+    [5, 6, 20, 21, 22]
+    """
+    return np.repeat(starts - starts_of(counts), counts) + np.arange(counts.sum())
+
+
+def partition(codes: np.ndarray, n_codes: int) -> tuple[np.ndarray, np.ndarray]:
+    """The stable order that brings equal codes together, and how many there are of each."""
+    codes = codes.astype(code_type(n_codes), copy=False)
+    if n_codes < _RADIX_SORT_CODES:
+        order = np.argsort(codes, kind="stable")
+    else:
+        packed = codes.astype(np.int64) << 32 | np.arange(len(codes))
+        packed.sort()
+        order = packed & 0xFFFFFFFF
+    if n_codes * 64 > len(codes):
+        return order, np.bincount(codes, minlength=n_codes)
+    edges = np.searchsorted(codes, np.arange(n_codes + 1, dtype=codes.dtype), sorter=order)
+    return order, np.diff(edges)
+
+
+def pack(sizes: np.ndarray, target: int) -> np.ndarray:
+    """Edges that cut items into runs of about `target` in size. An item that large stands alone.
+
+    >>> pack(np.array([1, 1, 9, 2, 2, 2]), 4).tolist()
+    [0, 2, 3, 4, 6]
+    """
+    large = sizes >= target
+    filled = starts_of(sizes) // target
+    cuts = np.flatnonzero((np.diff(filled) > 0) | large[1:] | large[:-1]) + 1
+    return np.concatenate([[0], cuts, [len(sizes)]])

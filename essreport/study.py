@@ -1,0 +1,56 @@
+"""All that is known about an analysis apart from its numbers. It is plain data, and is saved with them."""
+
+from dataclasses import dataclass, field
+from typing import Literal, NamedTuple
+
+from essreport.description import Description
+from essreport.options import AnalysisOptions
+
+_MOST_SETS_SIDE_BY_SIDE = 4
+
+
+class SetName(NamedTuple):
+    name: str
+    role: Literal["weight", "factor"] = "weight"
+    """A factor is one step of a product that is itself a weight."""
+
+
+class InputDigest(NamedTuple):
+    name: str
+    sha256: str
+
+
+@dataclass(frozen=True)
+class Study:
+    options: AnalysisOptions
+    """As applied: `kind` is set, and columns are spelled as the input spells them."""
+    sets: tuple[SetName, ...]
+    rows: int
+    """Rows analysed, after a wide table or interval rows were laid out by time."""
+    rows_left_out: int = 0
+    """Rows that have no weight, and no time or id either."""
+    people: int | None = None
+    linked: bool = False
+    """Whether the same person can be recognised from one time to the next."""
+    layout: Literal["long", "wide", "intervals", "arrays"] = "long"
+    lookalikes: tuple[tuple[str, ...], ...] = ()
+    inputs: tuple[InputDigest, ...] = ()
+    description: Description = field(default_factory=Description)
+
+    @property
+    def importance(self) -> bool:
+        return self.options.kind == "importance"
+
+    @property
+    def timed(self) -> bool:
+        return not self.importance and (self.options.time is not None or self.layout in ("wide", "intervals"))
+
+    @property
+    def weight_names(self) -> list[str]:
+        return [name for name, role in self.sets if role == "weight"]
+
+    @property
+    def repeated(self) -> bool:
+        """Whether the sets are read as a range, as imputations are, and not one by one."""
+        several = len(self.weight_names)
+        return several > (1 if self.description.sets_are else _MOST_SETS_SIDE_BY_SIDE)
