@@ -1,0 +1,111 @@
+"""Tables whose columns come with types of their own, brought to the few types that `Table` promises."""
+
+from abc import abstractmethod
+from collections.abc import Collection, Iterator, Sequence
+
+import pyarrow as pa
+import pyarrow.compute as pc
+
+from essreport import progress
+from essreport.errors import EssReportError, option, quote
+from essreport.inputs.numbers import MARKS, as_numbers
+from essreport.inputs.readers.decimals import TextNumbers, has_comma, read_numbers, settle_mark
+from essreport.inputs.source import Table
+from essreport.inputs.text import flat, is_text, null_where
+
+
+def undecodable(column: str, place: str) -> EssReportError:
+    return EssReportError(
+        f"Column {quote(column)} has text that cannot be decoded ({place}). Text is read as UTF-8 unless "
+        f"you name its encoding, as in {option('encoding', 'cp1252')} for Windows in western Europe."
+    )
+
+
+class TypedTable(Table):
+    rows: int | None = None
+    """How many rows there are, if that is known beforehand."""
+    _stated = False
+    _settled = False
+
+    @abstractmethod
+    def stored(self, columns: Sequence[str], numeric: Collection[str]) -> Iterator[pa.Table]:
+        """These columns in batches, in whatever types the source has."""
+
+    def state_decimal(self, name: str | None) -> None:
+        if name:
+            self.decimal, self._stated, self._settled = MARKS[name], True, True
+
+    def batches(self, columns: Sequence[str], numeric: Collection[str]) -> Iterator[pa.Table]:
+        done = 0
+        for batch in self.stored(columns, numeric):
+            plain = {name: self._plain(name, batch[name]) for name in columns}
+            yield pa.table(
+                {
+                    name: self._numbers(name, values, done) if name in numeric else _without_nan(values)
+                    for name, values in plain.items()
+                }
+            )
+            done += batch.num_rows
+            progress.advance("Reading", done, self.rows)
+
+    def _plain(self, name: str, values: pa.ChunkedArray) -> pa.ChunkedArray:
+        if isinstance(values.type, pa.BaseExtensionType):
+            if values.type.extension_name.startswith("pandas."):
+                raise self._unusable(name, values.type)
+            if values.type.extension_name == "arrow.uuid":
+                return pa.chunked_array(
+                    [[None if v is None else str(v) for v in values.to_pylist()]], pa.string()
+                )
+            values = values.cast(values.type.storage_type)
+        kind = values.type
+        try:
+            if not pa.types.is_dictionary(kind):
+                return values.cast(self._plain_type(name, kind))
+            wanted = self._plain_type(name, kind.value_type)
+            if wanted == kind.value_type and pa.types.is_signed_integer(kind.index_type):
+                return values
+            return values.cast(pa.dictionary(pa.int32(), wanted, kind.ordered))
+        except pa.ArrowInvalid:
+            raise self._unusable(name, kind) from None
+
+    def _plain_type(self, name: str, kind: pa.DataType) -> pa.DataType:
+        if pa.types.is_nested(kind) or isinstance(kind, pa.BaseExtensionType):
+            raise self._unusable(name, kind)
+        if is_text(kind) or "binary" in str(kind) or pa.types.is_null(kind):
+            return pa.string()
+        return pa.float32() if pa.types.is_float16(kind) else kind
+
+    def _unusable(self, name: str, kind: pa.DataType) -> EssReportError:
+        return EssReportError(
+            f"Column {quote(name)} of {self.name} holds values of type {kind}. "
+            "Convert it to one number, date or piece of text per row."
+        )
+
+    def _text(self, name: str, values: pa.Array, first: int) -> TextNumbers:
+        return TextNumbers(name, values, lambda at: f"{self.name}, {self.place(first + at)}")
+
+    def _all_text(self, name: str) -> Iterator[TextNumbers]:
+        done = 0
+        for batch in self.stored([name], [name]):
+            yield self._text(name, flat(self._plain(name, batch[name])), done)
+            done += batch.num_rows
+
+    def _numbers(self, name: str, values: pa.ChunkedArray, first: int) -> pa.Array | pa.ChunkedArray:
+        if values.type == pa.float64():
+            return values
+        values = flat(values)
+        if is_text(values.type):
+            if not self._settled and has_comma(values):
+                self.decimal, self._settled = settle_mark(self._all_text(name), "."), True
+            return read_numbers(self._text(name, values, first), self.decimal, self._stated)
+        numbers = as_numbers(values, self.decimal)
+        if numbers is None:
+            raise EssReportError(
+                f"Column {quote(name)} of {self.name} holds dates or times ({values.type}), not numbers. "
+                "Check that it is the column that you mean."
+            )
+        return numbers
+
+
+def _without_nan(values: pa.ChunkedArray) -> pa.ChunkedArray:
+    return null_where(pc.is_nan(values), values) if pa.types.is_floating(values.type) else values
