@@ -94,7 +94,7 @@ def clear_leftovers(paths: Iterable[Path]) -> None:
                         file.unlink()
 
 
-def quote_path(path: Path) -> str:
+def quote_path(path: Path | str) -> str:
     """Like `errors.quote`, but never cut short: the end of a path is the part that matters."""
     return repr(str(path))
 

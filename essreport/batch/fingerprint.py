@@ -1,0 +1,120 @@
+"""Digests of all that a report's bytes depend on, and what differs between two sets of them."""
+
+import hashlib
+import json
+import stat
+import threading
+from dataclasses import dataclass
+from importlib.util import find_spec
+from pathlib import Path
+from typing import NamedTuple
+
+from essreport.batch.plan import Analysis, ReportPlan
+from essreport.digest import sha256_of
+from essreport.errors import EssReportError
+from essreport.output import quote_path
+from essreport.version import VERSION
+
+
+@dataclass(frozen=True)
+class Fingerprint:
+    essreport: str
+    options: str
+    templates: str
+    inputs: dict[str, str]
+
+    def differences(self, old: "Fingerprint") -> list[str]:
+        reasons = [
+            f"{quote_path(name)} {'changed' if name in old.inputs else 'is a new input'}"
+            for name, digest in self.inputs.items()
+            if old.inputs.get(name) != digest
+        ]
+        if self.options != old.options:
+            reasons.append("its options changed")
+        if self.templates != old.templates:
+            reasons.append("a template changed")
+        if self.essreport != old.essreport:
+            reasons.append(f"essreport went from {old.essreport} to {self.essreport}")
+        return reasons
+
+
+def digest_of(value: object) -> str:
+    return hashlib.sha256(json.dumps(value, sort_keys=True, default=repr).encode()).hexdigest()
+
+
+def options_digest(analysis: Analysis) -> str:
+    """Of what decides an analysis's numbers. A new cut may well come under a new file name."""
+    return digest_of(analysis.options.changed() | {"data": None})
+
+
+class _Reading(NamedTuple):
+    stamp: list[tuple[object, ...]]
+    digest: str
+
+
+class Fingerprinter:
+    """Reads each file once for all the reports that share it, as long as it is not touched."""
+
+    def __init__(self, folder: Path) -> None:
+        self._folder = folder
+        self._readings: dict[str, _Reading] = {}
+        self._locks: dict[str, threading.Lock] = {}
+        spec = find_spec("essreport.templates")
+        assert spec and spec.origin
+        built_in = Path(spec.origin).parent.iterdir()
+        self._built_in = {file.name: sha256_of(file) for file in built_in if file.suffix in (".j2", ".css")}
+
+    def take(self, report: ReportPlan) -> tuple[Fingerprint, dict[str, _Reading]]:
+        """The report's fingerprint, and the readings to hand to `confirm` once it is built."""
+        template_dir = report.document.template_dir
+        readings = {name: self._reading(name) for name in (*report.files, template_dir) if name}
+        options = {
+            "formats": sorted(report.formats),
+            "document": report.document.changed(),
+            "analyses": [[a.input, a.options.changed(), a.rule and a.rule.floors] for a in report.analyses],
+        }
+        fingerprint = Fingerprint(
+            essreport=VERSION,
+            options=digest_of(options),
+            templates=digest_of([self._built_in, template_dir and readings[template_dir].digest]),
+            inputs={name: readings[name].digest for name in report.files},
+        )
+        return fingerprint, readings
+
+    def templates(self, template_dir: str | None) -> str:
+        return digest_of([self._built_in, template_dir and self._reading(template_dir).digest])
+
+    def confirm(self, readings: dict[str, _Reading]) -> None:
+        """The stamp catches a file that was changed and changed back; the digest, a coarse clock."""
+        for name, before in readings.items():
+            try:
+                unchanged = self._reading(name, again=True) == before
+            except EssReportError:
+                unchanged = False
+            if not unchanged:
+                raise EssReportError(
+                    f"{quote_path(name)} changed while it was being read. Build again once it is complete."
+                )
+
+    def _reading(self, name: str, again: bool = False) -> _Reading:
+        path = self._folder / name
+        try:
+            with self._locks.setdefault(name, threading.Lock()):
+                stamp, known = _stamp(path), self._readings.get(name)
+                if again or not known or known.stamp != stamp:
+                    self._readings[name] = _Reading(stamp, sha256_of(path))
+                return self._readings[name]
+        except FileNotFoundError:
+            raise EssReportError(
+                f"There is no {quote_path(path)}. Paths are relative to the configuration file."
+            ) from None
+        except OSError as error:
+            raise EssReportError(f"Cannot read {quote_path(path)}: {error.strerror}.") from None
+
+
+def _stamp(path: Path) -> list[tuple[object, ...]]:
+    mode = path.stat().st_mode
+    if not (stat.S_ISREG(mode) or stat.S_ISDIR(mode)):
+        raise EssReportError(f"{quote_path(path)} is no ordinary file, so a build cannot read it twice.")
+    files = sorted(filter(Path.is_file, path.rglob("*"))) if stat.S_ISDIR(mode) else [path]
+    return [(f, (s := f.stat()).st_ino, s.st_size, s.st_mtime_ns, s.st_ctime_ns) for f in files]
