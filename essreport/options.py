@@ -86,6 +86,8 @@ class _Options:
             spec = specs[name]
             if value is None:
                 continue
+            if spec.metavar == "OLD=NEW" and isinstance(value, Mapping):
+                value = [f"{old}={new}" for old, new in value.items()]
             if spec.many:
                 values[name] = tuple(_checked(name, spec, v) for v in (value if _is_list(value) else [value]))
             else:
@@ -188,5 +190,13 @@ class DocumentOptions(_Options):
     notes: tuple[str, ...] = _text("TEXT", "a paragraph of your own", many=True)
     show_ids: bool = _flag("print people's ids in documents, in place of aliases")
     number_prefix: str = _text("TEXT", "goes before table and figure numbers: S gives Table S1", "")
+    rename: tuple[str, ...] = _text(
+        "OLD=NEW", "a column's or a label's name in print: fuptime=day, or arm:1=Treated", many=True
+    )
     paper: str = _choice(("A4", "letter"), "the paper size (default A4)", "A4")
     template_dir: str | None = _text("FOLDER", "templates or a stylesheet that replace the built-in ones")
+
+    def __post_init__(self) -> None:
+        for pair in self.rename:
+            if not all(part.strip() for part in pair.partition("=")):
+                raise UsageError(f"{option('rename')} takes pairs such as 'fuptime=day', not {quote(pair)}.")
