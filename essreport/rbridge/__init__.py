@@ -21,6 +21,8 @@ class HandOff:
     """A folder into which R has already written an object's weights."""
 
     folder: Path
+    table: str | None = None
+    """The main input, where that is a file which Python reads."""
 
 
 def is_r_source(data: object) -> bool:

@@ -1,0 +1,40 @@
+"""What the R objects of an analysis say about themselves: options that they imply, and their description."""
+
+import math
+from collections.abc import Iterable, Sequence
+from dataclasses import replace
+
+from essreport.description import Description
+from essreport.options import AnalysisOptions
+from essreport.rbridge.parts import Part
+
+
+def implied_options(main: Part | None, factors: Iterable[Part], given: AnalysisOptions) -> AnalysisOptions:
+    """R has already left out what the user chose otherwise."""
+    implied = main.section("options") if main else {}
+    of_factors = [factor.section("options") for factor in factors]
+    # A product is stabilized or normalized only if all of its factors are known to be.
+    columns = len(given.multiply_by + given.divide_by) > len(of_factors)
+    if columns or not all(options.get("stabilized") for options in of_factors):
+        implied.pop("stabilized", None)
+    if any(options.get("allow_negative") for options in of_factors):
+        implied["allow_negative"] = True
+    if any(options.get("normalized") for options in of_factors):
+        implied["normalized"] = True
+    return replace(given, **AnalysisOptions.parse(implied).changed())
+
+
+def describe(main: Part | None, factors: Sequence[Part]) -> Description:
+    parts = [main, *factors] if main else factors
+    facts = [(key, value) for key, value in main.manifest["facts"]] if main else []
+    for factor in factors:
+        if told := "; ".join(f"{key}: {value}" for key, value in factor.manifest["facts"]):
+            facts.append((f"Factor “{factor.weight_name}”", told))
+    traits = main.section("traits") if main else {}
+    traits["survey"] = any(part.section("traits").get("survey") for part in parts)
+    if main and not factors and (shapes := main.array("pareto_k")) is not None:
+        traits["pareto_k"] = tuple(
+            k if k is not None and math.isfinite(k) else None for k in shapes.to_pylist()
+        )
+    notes = dict.fromkeys(note for part in parts for note in part.manifest["notes"])
+    return Description(tuple(facts), tuple(notes), **traits)

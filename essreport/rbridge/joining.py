@@ -1,0 +1,124 @@
+"""One table from an object's weights and the columns that the options name, in it or in its data."""
+
+from collections.abc import Mapping
+from contextlib import ExitStack
+from dataclasses import replace
+
+import pyarrow as pa
+
+from essreport import limits
+from essreport.errors import EssReportError, UsageError, option
+from essreport.inputs.columns import find_column, matching, wide_columns
+from essreport.inputs.readers import open_data
+from essreport.inputs.readers.memory import ArrowTable
+from essreport.inputs.source import InputFile, Source, Table
+from essreport.options import AnalysisOptions
+from essreport.rbridge.alignment import align, checked_columns
+from essreport.rbridge.describing import implied_options
+from essreport.rbridge.factors import FACTOR_OPTIONS, beside_object, factor_columns, without_objects
+from essreport.rbridge.parts import Part
+from essreport.rbridge.tables import PartTable, also_reading, count_rows, free_name, read_whole
+
+_ROLES = ("weight", *FACTOR_OPTIONS, "id", "time", "group", "set", "start", "stop", "covariates")
+
+
+def object_table(
+    main: Part, data: Part | None, factors: Mapping[str, Part], given: AnalysisOptions, stack: ExitStack
+) -> Source:
+    weights, own = main.weights(), PartTable(main)
+    options = implied_options(main, factors.values(), replace(given, weight=()) if weights else given)
+    if not weights and not options.weight:
+        return Source(own, options, main.files)  # The message that asks for the weight lists its columns.
+    roles = _roles(without_objects(options, factors))
+    if sampling := main.section("traits").get("sampling_weight"):
+        roles[sampling] = "weight"
+    lacking = [name for name in roles if not matching(own.columns, name)]
+    table: Table = own
+    rows, files, outer = main.rows, main.files, {}
+    if data or given.data is not None:
+        named = _roles(without_objects(replace(given, weight=()), factors))
+        checked = [name for part in (main, *factors.values()) for name in checked_columns(part)]
+        table, data_files = _open_data(data, given, [*lacking, *named, *checked], stack)
+        rows, files = data.rows if data else count_rows(table), files + data_files
+        # What the user names comes from the user's data first; what the object implies, from the object.
+        preferred = [name for name in named if matching(table.columns, name)]
+        outer = {name: role for name, role in roles.items() if name in lacking + preferred}
+    elif lacking and weights:
+        _refuse_lacking(own, lacking[0], roles[lacking[0]])
+
+    inner = _spellings(own, {name: role for name, role in roles.items() if name not in outer})
+    columns = {name: main.column(name, role) for name, role in inner.items()}
+    if table is not own:
+        positions = align(main, table, rows)
+        for name, values in _read(table, data, _spellings(table, outer)).items():
+            columns[name] = values if positions is None else values.take(positions)
+    if weights:
+        options = replace(options, weight=tuple(free_name(name, columns) for name in weights))
+        columns |= dict(zip(options.weight, weights.values()))
+    added, options = factor_columns(
+        factors, lambda factor: beside_object(factor, main, table, rows), options, columns
+    )
+    if not given.covariates:
+        options = replace(options, covariates=_comparable(options.covariates, columns))
+    joined = ArrowTable(pa.table(columns | added), main.name)
+    joined.decimal = table.decimal
+    joined.state_decimal(options.decimal)
+    return Source(joined, options, files)
+
+
+def _roles(options: AnalysisOptions) -> dict[str, str]:
+    """Each column name in the options, with the first option that names it."""
+    roles: dict[str, str] = {}
+    for role in _ROLES:
+        given = getattr(options, role) or ()
+        for name in (given,) if isinstance(given, str) else given:
+            roles.setdefault(name, role)
+    return roles
+
+
+def _spellings(table: Table, roles: Mapping[str, str]) -> dict[str, str]:
+    """The same by the table's own spelling. A wide pattern stands for all the columns that fit it."""
+    found: dict[str, str] = {}
+    for name, role in roles.items():
+        is_wide = wide_columns(table, name) is not None
+        fitting = [table.columns[at] for at in matching(table.columns, name)]
+        for column in fitting if is_wide else [find_column(table, name, role)]:
+            found.setdefault(column, role)
+    return found
+
+
+def _refuse_lacking(own: Table, name: str, role: str) -> None:
+    try:
+        find_column(own, name, role)
+    except EssReportError as error:
+        advice = f"For other columns, pass the table that it was fitted on with {option('data')}."
+        raise EssReportError(f"{error} {advice}") from None
+
+
+def _comparable(covariates: tuple[str, ...], columns: Mapping[str, pa.Array]) -> tuple[str, ...]:
+    """A variable for exact matching can have more levels than a table of balance could show."""
+    labels = [name for name in covariates if name in columns and pa.types.is_dictionary(columns[name].type)]
+    too_many = [name for name in labels if len(columns[name].unique()) > limits.MAX_COVARIATE_LEVELS]
+    return tuple(name for name in covariates if name not in too_many)
+
+
+def _open_data(
+    part: Part | None, options: AnalysisOptions, names: list[str], stack: ExitStack
+) -> tuple[Table, tuple[InputFile, ...]]:
+    """The first of the `names` shows a reader where the header is."""
+    if part is not None:
+        return PartTable(part), part.files
+    reading = {name: getattr(options, name) for name in ("sheet", "encoding", "decimal", "date_order")}
+    hints = also_reading(AnalysisOptions(weight=tuple(names[:1]), **reading), names)
+    source = stack.enter_context(open_data(options.data, hints))
+    if not isinstance(source.data, Table):
+        raise UsageError(f"{option('data')} must be a table with named columns.")
+    return source.data, source.files
+
+
+def _read(table: Table, part: Part | None, roles: Mapping[str, str]) -> dict[str, pa.ChunkedArray]:
+    if not roles:
+        return {}
+    numeric = [name for name, role in roles.items() if role in FACTOR_OPTIONS]
+    read = read_whole(PartTable(part, roles) if part else table, list(roles), numeric)
+    return {name: read[name] for name in roles}

@@ -1,0 +1,62 @@
+ess_diagnose <- function(x, ...) {
+  options <- user_options(...)
+  ask_python(function(folder) analysis_request(x, options, folder), read_diagnostics)
+}
+
+ess_report <- function(x, file, ...) {
+  if (missing(file) || !is.character(file) || length(file) == 0 || anyNA(file)) {
+    refuse("Name the files to write, as in ess_report(x, \"appendix.pdf\"). Put several results in one list().")
+  }
+  options <- user_options(...)
+  outputs <- list(outputs = as.list(path.expand(bare(file))))
+  results <- if (is_diagnostics(x)) list(x) else x
+  if (is.list(results) && !is.object(results) && any(vapply(results, is_diagnostics, NA))) {
+    ask_python(function(folder) c(results_request("save", results, options, folder), outputs))
+    return(invisible(x))
+  }
+  invisible(ask_python(function(folder) c(analysis_request(x, options, folder), outputs), read_diagnostics))
+}
+
+ess_build <- function(config = "essreport.toml", force = FALSE, only = NULL, dry_run = FALSE, jobs = NULL,
+                      quiet = FALSE) {
+  ask_python(function(folder) list(action = "check"))
+  done <- run_python(c(
+    "build", if (force) "--force", if (dry_run) "--dry-run", if (quiet) "--quiet",
+    sprintf("--only=%s", only), sprintf("--jobs=%s", jobs), "--", path.expand(config)
+  ))
+  if (length(done$output) > 0) message(paste(done$output, collapse = "\n"))
+  trouble <- paste(done$errors, collapse = "\n")
+  if (!done$status %in% c(0, 3)) signal_error(trouble, status = done$status)
+  if (nzchar(trouble)) warning(warningCondition(trouble, class = "essreport_warning"))
+  invisible(done$status)
+}
+
+is_diagnostics <- function(x) {
+  "ess_diagnostics" %in% oldClass(x)
+}
+
+analysis_request <- function(x, options, folder) {
+  if (is.null(x)) refuse("The weights are NULL. Check the name of the object or of its field.")
+  table <- if (!is.null(one_text(x)) && !is_r_file(x)) path.expand(x)
+  hand_off(if (is.null(table)) x, options, folder)
+  list(action = "diagnose", table = table, options = sendable_options(options))
+}
+
+results_request <- function(action, results, options, folder) {
+  if (!all(vapply(results, is_diagnostics, NA))) {
+    refuse("A list of analyses may hold only results of ess_diagnose().")
+  }
+  files <- paste0("result ", seq_along(results), ".json")
+  Map(function(result, name) write_text(attribute(result, "json"), file.path(folder, name)), results, files)
+  list(action = action, results = as.list(files), options = sendable_options(options))
+}
+
+read_diagnostics <- function(reply, folder) {
+  structure(
+    c(lapply(reply$tables, read_table, folder), list(provenance = reply$provenance)),
+    kind = reply$kind,
+    json = read_text(file.path(folder, "result.json")),
+    text = read_text(file.path(folder, "result.txt")),
+    class = "ess_diagnostics"
+  )
+}

@@ -1,0 +1,148 @@
+# CBPS, PSweight, ebal, propensity, lmtp, maicplus and TrialEmulation.
+
+ess_weights.CBPS <- function(x, ...) {
+  weights <- bare(required_field(x, "weights"))
+  treatment <- required_field(x, "y")
+  frame <- ess_frame(
+    list("balancing weight" = weights), columns_with_rows(length(weights), field(x, "data")),
+    facts = c(
+      class_fact(x, "CBPS"),
+      Method = one_text(field(x, "method")),
+      "Sampling weights" = if (is.null(call_argument(x, "sample.weights"))) "none" else "included"
+    )
+  )
+  arms <- length(unique(bare(treatment)))
+  # CBPS takes up to four arms, and more values than that as a dose.
+  if (inherits(x, "CBPSContinuous") || arms > 4) {
+    return(frame)
+  }
+  frame$notes <- scaled_apart("CBPS")
+  att <- if (arms == 2) call_argument(x, "ATT") %||% 1 else 0
+  estimand <- if (is.numeric(att) || is.logical(att)) c("ATE", "ATT", "ATC")[att + 1]
+  with_estimand(with_treatment(frame, treatment, response_name(field(x, "formula"))), estimand)
+}
+
+ess_weights.CBMSM <- function(x, ...) {
+  weights <- bare(required_field(x, "weights"))
+  history <- field(x, "treat.hist")
+  # The history is sorted by id, and the weights are in the order of the first time's rows.
+  in_order <- is.matrix(history) && !is.unsorted(unique(field(x, "id")))
+  variables <- if (in_order) list(history = apply(history, 1, paste, collapse = "-"))
+  ess_frame(
+    list("final weight" = weights), columns_with_rows(length(weights), variables),
+    facts = c(class_fact(x, "CBPS"), Stabilized = "no", "Treatment times" = if (is.matrix(history)) ncol(history)),
+    notes = "CBMSM() stores only each person's final weight, so there is no ESS by visit."
+  )
+}
+
+ess_weights.SumStat <- function(x, ...) {
+  columns <- columns_of(required_field(x, "ps.weights"))
+  sets <- columns[-1][names(columns)[-1] != "zindex"]
+  frame <- ess_frame(
+    sets,
+    facts = c(class_fact(x, "PSweight"), "Weighting schemes" = toString(names(sets))),
+    notes = c(scaled_apart("PSweight"), if (!is.null(field(x, "trim"))) "Trimmed units have no rows.")
+  )
+  with_treatment(frame, columns[[1]], names(columns)[1])
+}
+
+ess_weights.PSweight <- function(x, ...) {
+  refuse("A 'PSweight' object stores no weights. Pass the result of SumStat() for the same model.")
+}
+
+ess_weights.ebalance <- function(x, ...) {
+  ess_frame(
+    list("control weight" = bare(required_field(x, "w"))),
+    facts = c(class_fact(x, "ebal"), Method = "entropy balancing", Estimand = "ATT"),
+    notes = "The object holds the controls only. Treated units each have weight 1, so their ESS is their number."
+  )
+}
+
+ess_weights.ebalance.trim <- ess_weights.ebalance
+
+ess_weights.psw <- function(x, ...) {
+  flag <- function(name) isTRUE(attribute(x, name))
+  ess_frame(
+    list("propensity weight" = bare(x)),
+    options = list(stabilized = if (flag("stabilized")) TRUE),
+    facts = c(
+      class_fact(x, "propensity"),
+      Estimand = toupper(sub(";.*", "", one_text(attribute(x, "estimand")))),
+      Stabilized = yes_no(flag("stabilized")),
+      Truncated = yes_no(flag("truncated")),
+      Calibrated = yes_no(flag("calibrated")),
+      "Trimmed, with a missing weight" = if (flag("trimmed")) number(sum(is.na(bare(x))))
+    )
+  )
+}
+
+ess_weights.lmtp <- function(x, ...) {
+  ratios <- as.matrix(required_field(x, "density_ratios"))
+  periods <- lapply(seq_len(ncol(ratios)), function(t) list("density ratio" = bare(ratios[, t])))
+  frame <- running_products(periods, seq_along(periods), NULL)
+  frame$facts <- c(class_fact(x, "lmtp"), Estimator = one_text(field(x, "estimator")))
+  frame$notes <- paste(
+    "lmtp stores each period's density ratio alone. The weight here is their running product.",
+    "A weight of zero means that the person was censored or had left the policy."
+  )
+  with_sampled_sets(frame, attribute(field(x, "estimate"), "weights"))
+}
+
+ess_weights.maicplus_estimate_weights <- function(x, ...) {
+  weights <- bare(required_field(x, "data", "weights"))
+  ess_frame(
+    list("MAIC weight" = weights), field(x, "data"),
+    facts = c(
+      class_fact(x, "maicplus"),
+      Method = "matching-adjusted indirect comparison",
+      "Lacking a covariate, with a missing weight" = number(sum(is.na(weights)))
+    )
+  )
+}
+
+ess_weights.TE_data_prep_dt <- function(x, ...) {
+  frame <- expanded_trials(x, required_field(x, "data"), "weight")
+  sampling <- field(x, "data", "sample_weight")
+  frame$weights <- lapply(frame$weights, `*`, sampling %||% 1)
+  frame$notes <- "TrialEmulation truncates weights when it fits the outcome model. These are not yet truncated."
+  with_sampling_weights(frame, sampling)
+}
+
+ess_weights.TE_data_prep_sep <- function(x, ...) {
+  refuse_object("A 'TE_data_prep_sep' object holds the names of files, not their weights.")
+}
+
+fitted_trial_note <- "These are the weights of the outcome model, after any sampling and truncation."
+
+ess_weights.TE_msm <- function(x, ...) {
+  frame <- with_trial_roles(ess_weights(required_field(x, "model")))
+  frame$facts["R object"] <- class_fact(x, "TrialEmulation")
+  frame$notes <- fitted_trial_note
+  frame
+}
+
+trial_sequence_weights <- function(x) {
+  data <- attribute(attribute(x, "outcome_data"), "data")
+  if (is.null(field(data, "w"))) {
+    refuse("This trial sequence has no outcome data with weights yet. Run load_expanded_data() and fit_msm() on it.")
+  }
+  frame <- expanded_trials(x, data, "w")
+  frame$notes <- fitted_trial_note
+  frame
+}
+
+expanded_trials <- function(x, data, column) {
+  weights <- field(data, column) %||% refuse_object("The expanded trials have no column ", quoted(column), ".")
+  frame <- ess_frame(list("trial weight" = bare(weights)), data, facts = class_fact(x, "TrialEmulation"))
+  with_trial_roles(frame)
+}
+
+with_trial_roles <- function(frame) {
+  has <- function(columns) all(columns %in% names(frame$variables))
+  frame$options$id <- if (has(c("id", "trial_period"))) c("id", "trial_period")
+  frame$options$time <- if (has("followup_time")) "followup_time"
+  frame$options$group <- Find(has, c("assigned_treatment", "treatment"))
+  frame$options$cumulate <- FALSE
+  frame$facts["Unit"] <- "a person in one trial"
+  frame
+}

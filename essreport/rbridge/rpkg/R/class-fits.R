@@ -1,0 +1,89 @@
+# Weighted fits. Their weights belong to the rows that the fit used, which may be fewer than the data have.
+
+ess_weights.lm <- function(x, ...) {
+  fit_frame(x, field(x, "weights"), length(required_field(x, "residuals")), "stats")
+}
+
+# The field `weights` holds working weights, and `prior.weights` includes a binomial response's trials.
+ess_weights.glm <- function(x, ...) {
+  prior <- required_field(x, "prior.weights")
+  weights <- field(x, "model", "(weights)")
+  has_trials <- identical(unname(attribute(field(x, "terms"), "dataClasses")[1]), "nmatrix.2")
+  if (is.null(weights) && !has_trials) weights <- prior
+  if (is.null(weights) && !is.null(call_argument(x, "weights"))) {
+    refuse("This fit keeps its weights only multiplied by the number of trials. Fit it again with model = TRUE.")
+  }
+  packages <- c(svyglm = "survey", geeglm = "geepack", glm_weightit = "WeightIt", glm = "stats")
+  fit_frame(x, weights, length(prior), packages[[intersect(class(x), names(packages))[1]]])
+}
+
+ess_weights.geeglm <- function(x, ...) {
+  frame <- NextMethod()
+  frame$facts["Clusters"] <- number(length(unique(bare(field(x, "id")))))
+  name <- call_column(x, "id")
+  if (isTRUE(name %in% names(frame$variables))) {
+    frame$options$id <- name
+    return(frame)
+  }
+  with_role(frame, "id", name %||% "cluster", required_field(x, "id"))
+}
+
+ess_weights.coxph <- function(x, ...) {
+  package <- if (inherits(x, "svycoxph")) "survey" else "survival"
+  fit_frame(x, field(x, "weights"), required_field(x, "n")[1], package, survival_times(x))
+}
+
+# The time columns of Surv(start, stop, event) or Surv(time, event), under the names that the formula gives them.
+survival_times <- function(x) {
+  y <- unclass(field(x, "y"))
+  response <- if (length(field(x, "terms")) == 3) field(x, "terms")[[2]]
+  if (!is.matrix(y) || !is.call(response) || !is.null(names(response))) {
+    return(NULL)
+  }
+  arguments <- utils::head(as.list(response)[-1], ncol(y) - 1)
+  named <- which(vapply(arguments, is.name, NA))
+  structure(lapply(named, function(j) bare(y[, j])), names = vapply(arguments[named], as.character, ""))
+}
+
+fit_frame <- function(x, weights, rows, package, more = NULL) {
+  used <- attribute(field(x, "model"), "row.names") %||% attr(field(x, "residuals"), "names")
+  data <- field(x, "data") %||% field(x, "survey.design", "variables")
+  alignment <- fit_alignment(x, used, rows, data)
+  stored <- if (!is.null(alignment$positions) && is.data.frame(data)) {
+    take_rows(columns_with_rows(alignment$rows, data), alignment$positions)
+  }
+  omitted <- length(field(x, "na.action"))
+  frame <- ess_frame(
+    list("model weight" = bare(weights) %||% rep(1, rows)),
+    columns_with_rows(rows, stored, field(x, "model"), more),
+    facts = c(
+      "R object" = paste0(class(x)[1], " fit", if (package != "stats") paste0(", from the package ", package)),
+      "Rows omitted for missing values" = if (omitted > 0) number(omitted)
+    ),
+    notes = c(
+      "n counts the rows of the fit, which are people only if each person has one row at a time.",
+      if (all(weights == 1)) "The fit is unweighted: every weight is 1.",
+      if (package == "survey") "The survey package rescales the weights for a fit. That changes their sum, not ESS."
+    )
+  )
+  frame$alignment <- alignment
+  frame$traits$survey <- package == "survey"
+  frame$row_names <- used
+  frame
+}
+
+fit_alignment <- function(x, used, rows, data) {
+  if (is.data.frame(data)) {
+    all_rows <- attribute(data, "row.names")
+    positions <- match(used, all_rows)
+    if (length(positions) == rows && !anyNA(positions)) {
+      return(list(rows = length(all_rows), positions = positions))
+    }
+  }
+  # After `subset`, the omitted rows are numbered within the subset.
+  if (!is.null(call_argument(x, "subset")) || is.data.frame(data)) {
+    return(list())
+  }
+  omitted <- bare(field(x, "na.action"))
+  list(rows = rows + length(omitted), positions = setdiff(seq_len(rows + length(omitted)), omitted))
+}

@@ -1,0 +1,65 @@
+# Methods for the result of ess_diagnose().
+
+print.ess_diagnostics <- function(x, ...) {
+  writeLines(attribute(x, "text"))
+  invisible(x)
+}
+
+# The JSON that the result carries would fill the screen.
+str.ess_diagnostics <- function(object, ...) {
+  utils::str(object[names(object)], ...)
+}
+
+is_importance <- function(x) {
+  attribute(x, "kind") == "importance"
+}
+
+as.data.frame.ess_diagnostics <- function(x, ...) {
+  x[[if (is_importance(x)) "individuals" else "cells"]]
+}
+
+summary.ess_diagnostics <- function(object, ...) {
+  table <- as.data.frame(object)
+  if (is_importance(object)) {
+    table <- table[order(table$set, table$ess, na.last = FALSE), ]
+    table <- table[sequence(rle(as.integer(table$set))$lengths) <= 5, ]
+    shown <- c("set", "id", "draws", "ess", "ess_fraction", "pareto_k")
+  } else {
+    shown <- c("set", Filter(function(key) !all(is.na(table[[key]])), c("time", "group")), "n", "ess", "ess_fraction")
+  }
+  structure(
+    list(
+      heading = if (is_importance(object)) "Individuals with the lowest ESS" else "Effective sample size",
+      table = data.frame(table[shown], row.names = NULL),
+      findings = object$findings
+    ),
+    class = "summary.ess_diagnostics"
+  )
+}
+
+print.summary.ess_diagnostics <- function(x, digits = 3, ...) {
+  table <- x$table
+  if (!is.null(table[["group"]])) table$group <- group_labels(table$group)
+  writeLines(x$heading)
+  print(table, digits = digits, row.names = FALSE)
+  if (nrow(x$findings) > 0) {
+    writeLines(c("", "Findings", strwrap(paste("-", x$findings$message), exdent = 2)))
+  }
+  invisible(x)
+}
+
+group_labels <- function(groups) {
+  pooled <- make.unique(c(levels(groups), "(pooled)"))
+  labels <- replace(as.character(groups), is.na(groups), pooled[length(pooled)])
+  droplevels(factor(labels, pooled))
+}
+
+# A result that a chunk prints becomes a section of the user's document.
+knit_print.ess_diagnostics <- function(x, options = list(), inline = FALSE, ...) {
+  if (inline) refuse("A result is a whole section: print it in a chunk, or use one of its numbers inline.")
+  level <- options[["ess_heading_level"]] %||% 2
+  document <- do.call(user_options, as.list(options[["ess_options"]]))
+  request <- function(folder) c(results_request("markdown", list(x), document, folder), heading_level = level)
+  markdown <- ask_python(request, function(reply, folder) read_text(file.path(folder, "section.md")))
+  knitr::asis_output(paste0("\n\n", markdown, "\n\n"))
+}

@@ -1,0 +1,141 @@
+# Writes all the R objects of one analysis into a folder, for the Python side to read. All three routes come here.
+
+# `x` is NULL where Python reads the main table. `options` holds only what the user gave. In it `data`, and each
+# entry of the lists `multiply_by` and `divide_by`, is an object, a name, or NA for what Python has in memory.
+hand_off <- function(x, options, folder) {
+  main <- read_main(x, options[["object"]])
+  frame <- if (!is.null(x)) weights_of(main$object, options, options[["weight"]])
+  if (isTRUE(frame$alignment$needs_data) && is.null(options[["data"]])) {
+    refuse(
+      "A result of ipwtm() holds no ids and no times. Pass the table that it was fitted on with {{data}}, ",
+      "with its rows in the same order."
+    )
+  }
+  if (!is.null(frame)) frame <- settle_options(frame, options)
+  sources <- read_sources(options, main$objects, names(frame$variables))
+  for (slot in setdiff(names(sources), "data")) {
+    sources[[slot]]$frame <- factor_frame(sources[[slot]]$object, options, frame, sources[[slot]]$name)
+  }
+  if (!is.null(sources[["data"]])) sources$data$frame <- data_frame(sources$data$object)
+  if (!is.null(frame)) sources$x <- list(frame = frame, file = main$file)
+  write_json(write_parts(sources, options, folder), file.path(folder, "parts.json"))
+}
+
+read_main <- function(x, name) {
+  if (is_r_file(x)) {
+    objects <- read_r_file(x)
+    object <- main_object(objects, x, name) %||% ess_weights.default(NULL)
+    return(list(object = object, objects = objects, file = path.expand(x)))
+  }
+  if (!is.null(name)) refuse("{{object}} names an object in an .RData file, and the input is no such file.")
+  list(object = x)
+}
+
+# The R objects among `data` and the factors, by slot: "data", "multiply_by 1" and so on.
+read_sources <- function(options, workspace, columns) {
+  sources <- list()
+  for (role in c("data", "multiply_by", "divide_by")) {
+    entries <- if (role == "data") list(options[["data"]]) else options[[role]]
+    # A column goes before an object of the same name.
+    named <- if (role == "data") workspace else workspace[setdiff(names(workspace), columns)]
+    for (i in seq_along(entries)) {
+      source <- read_source(entries[[i]], role, named)
+      if (is.null(source)) next
+      source$name <- source[["name"]] %||% names(entries)[i] %||% ""
+      sources[[if (role == "data") role else paste(role, i)]] <- source
+    }
+  }
+  sources
+}
+
+read_source <- function(entry, role, workspace) {
+  if (is_r_file(entry)) {
+    return(list(object = only_object(read_r_file(entry), entry, role), file = path.expand(entry)))
+  }
+  if (!is.null(one_text(entry))) {
+    return(if (entry %in% names(workspace)) list(object = workspace[[entry]], name = entry))
+  }
+  if (!is.null(entry) && !identical(entry, NA)) list(object = entry)
+}
+
+data_frame <- function(x) {
+  if (!is.data.frame(x)) refuse("{{data}} must be a data frame, not an object of class ", quoted(class(x)), ".")
+  ess_weights.data.frame(x)
+}
+
+write_parts <- function(sources, options, folder) {
+  frames <- lapply(sources, `[[`, "frame")
+  joined <- length(frames) > 1 || !is.null(options[["data"]]) || is.null(frames[["x"]])
+  witnesses <- lapply(frames, function(frame) if (joined && length(frame$weights) > 0) witness_names(frame))
+  # Which options name columns is Python's knowledge, so any text may be a column's name.
+  texts <- function(values) rapply(values, identity, "character", how = "unlist")
+  is_factors <- names(options) %in% c("multiply_by", "divide_by")
+  named <- c(
+    texts(Filter(is.character, c(options, unlist(unname(options[is_factors]), recursive = FALSE)))),
+    texts(as.list(frames[["x"]]$options)), frames[["x"]]$traits$sampling_weight,
+    unlist(witnesses), unlist(lapply(frames, function(frame) frame$alignment$keys))
+  )
+  Map(function(slot, source) {
+    wanted <- if (slot %in% c("x", "data")) named else witnesses[[slot]]
+    part <- write_part(source$frame, wanted, column_writer(folder, slot))
+    part$alignment$witnesses <- as.list(witnesses[[slot]])
+    c(part, list(file = source[["file"]]))
+  }, names(sources), sources)
+}
+
+# A few numeric variables. If a table's columns of these names differ, it has other rows or another order.
+witness_names <- function(frame) {
+  own <- frame$variables[setdiff(names(frame$variables), c(frame$derived, frame$traits$sampling_weight))]
+  plain <- Filter(function(values) is.numeric(values) && !is.object(values) && varies(values), own)
+  distinct <- vapply(plain, function(values) length(unique(utils::head(values, 1000))), 0)
+  utils::head(names(plain)[order(-distinct)], 5)
+}
+
+write_part <- function(frame, wanted, write) {
+  unusable <- setdiff(frame$unusable[is_wanted(frame$unusable, wanted)], names(frame$variables))
+  if (length(unusable) > 0) {
+    refuse("The column ", quoted(unusable[1]), " holds a list or a matrix. Give it one value in each row.")
+  }
+  columns <- frame$variables[is_wanted(names(frame$variables), wanted)]
+  single <- names(frame$alignment) %in% c("rows", "keys", "needs_data")
+  arrays <- c(frame$alignment[!single], frame$draws, list(pareto_k = frame$traits$pareto_k))
+  list(
+    rows = frame_rows(frame),
+    weights = write_columns(frame$weights, write),
+    columns = write_columns(columns, write),
+    available = as.list(names(frame$variables)),
+    options = frame$options,
+    facts = unname(Map(list, names(frame$facts), as.character(frame$facts))),
+    notes = as.list(frame$notes),
+    traits = frame$traits[names(frame$traits) != "pareto_k"],
+    alignment = frame$alignment[single],
+    arrays = write_columns(Filter(Negate(is.null), arrays), write)
+  )
+}
+
+# More than Python will match, never less: it has the last word on letter case and on patterns such as w_{time}.
+is_wanted <- function(names, wanted) {
+  keys <- name_key(iconv(as_utf8(as.character(names)), "UTF-8", "UTF-8", sub = "?"))
+  wanted <- name_key(as_utf8(as.character(wanted)))
+  found <- keys %in% wanted
+  for (pattern in grep("\\{.*\\}", wanted, value = TRUE)) {
+    found <- found | (startsWith(keys, sub("\\{.*", "", pattern)) & endsWith(keys, sub(".*\\}", "", pattern)))
+  }
+  found
+}
+
+# The entrance for Python. A failure is a file, since an R error means little on the other side.
+serve_python <- function(folder, live = list()) {
+  failed <- function(error) {
+    failure <- list(template = error[["template"]], message = conditionMessage(error))
+    write_json(failure, file.path(folder, "failure.json"))
+  }
+  tryCatch(
+    {
+      request <- read_literal(file.path(folder, "request.R"), live)
+      hand_off(request[["x"]], request[["options"]], folder)
+    },
+    error = failed
+  )
+  TRUE
+}

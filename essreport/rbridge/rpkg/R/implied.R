@@ -1,0 +1,139 @@
+# What an object implies, given what the user has chosen. The user's choices win.
+
+weights_of <- function(x, options, weight = NULL) {
+  lower <- function(name) if (!is.null(options[[name]])) tolower(options[[name]])
+  frame <- ess_weights(x, weight = weight, kind = lower("kind"), log = options[["log"]], draws_in = lower("draws_in"))
+  if (!inherits(frame, "ess_frame")) {
+    refuse("The ess_weights() method for class ", quoted(class(x)), " must return the result of ess_frame().")
+  }
+  frame
+}
+
+settle_options <- function(frame, given) {
+  refuse_contradictions(frame$options, given)
+  if (length(frame$weights) > 0) frame <- pick_sets(frame, given[["weight"]])
+  frame <- settle_id(settle_group(frame, given), given)
+  if (!is.null(given[["start"]])) frame$options$time <- NULL
+  if (!is.null(given[["estimand"]])) frame$traits$focal <- NULL
+  frame$options <- frame$options[setdiff(names(frame$options), setdiff(names(given), c("weight", "log")))]
+  frame
+}
+
+refuse_contradictions <- function(known, given) {
+  if (isFALSE(known[["log"]]) && isTRUE(given[["log"]])) {
+    refuse("This object's weights are not logarithms: leave out {{log}}.")
+  }
+  if (isFALSE(known[["cumulate"]]) && isTRUE(given[["cumulate"]])) {
+    refuse("This object's weights are already cumulative: leave out {{cumulate}}.")
+  }
+  if (length(c(known[["kind"]], given[["kind"]])) == 2 && known[["kind"]] != tolower(given[["kind"]])) {
+    refuse("This object implies {{kind=", known[["kind"]], "}}: leave out {{kind}}.")
+  }
+  if (!is.null(known[["set"]]) && !is.null(given[["set"]])) {
+    refuse("This object has its own sets of weights: leave out {{set}}, and pick among them with {{weight}}.")
+  }
+}
+
+pick_sets <- function(frame, chosen) {
+  splits <- if (!is.null(frame$options[["set"]])) frame$variables[[frame$options[["set"]]]]
+  if (any(chosen %in% levels(splits))) {
+    frame <- keep_rows(frame, which(splits %in% chosen))
+    chosen <- setdiff(chosen, levels(splits))
+  }
+  if (length(chosen) == 0) chosen <- frame$options[["weight"]] %||% names(frame$weights)
+  aliases <- as.list(frame$aliases)
+  chosen <- unique(unlist(lapply(chosen, function(name) aliases[[name]] %||% name)))
+  unknown <- setdiff(chosen, names(frame$weights))
+  if (length(unknown) > 0) {
+    refuse(
+      "This object has no set of weights called ", quoted(unknown[1]), ". Leave out {{weight}}, or pick among ",
+      quoted(c(names(frame$weights), levels(splits), frame$other_sets)), "."
+    )
+  }
+  frame$weights <- frame$weights[chosen]
+  frame$options$weight <- NULL
+  frame
+}
+
+keep_rows <- function(frame, rows) {
+  frame$weights <- take_rows(frame$weights, rows)
+  frame$variables <- take_rows(frame$variables, rows)
+  frame$row_names <- frame$row_names[rows]
+  frame$alignment$positions <- frame$alignment$positions[rows]
+  frame
+}
+
+settle_group <- function(frame, given) {
+  own <- frame$options[["group"]]
+  if (is.null(own)) {
+    return(frame)
+  }
+  chosen <- given[["group"]]
+  if (is.null(chosen) && is.null(given[["data"]]) && !own %in% names(frame$variables)) {
+    frame$options$group <- NULL
+    frame$notes <- c(frame$notes, "The object does not store its groups, and its data were not given.")
+  }
+  # The covariates and the estimand are about the object's own treatment.
+  if (!is.null(chosen) && !identical(name_key(chosen), name_key(own))) {
+    frame$options[c("covariates", "estimand")] <- NULL
+    frame$traits$focal <- NULL
+  }
+  frame
+}
+
+settle_id <- function(frame, given) {
+  timed <- length(c(frame$options[["time"]], given[["time"]], given[["start"]])) > 0
+  if (timed || !is.null(given[["id"]]) || identical(tolower(given[["kind"]]), "importance")) {
+    return(frame)
+  }
+  own <- frame$options[["id"]]
+  within <- if (!is.null(frame$options[["set"]])) frame$variables[[frame$options[["set"]]]]
+  repeats <- function(ids) anyNA(ids) || any(vapply(split(bare(ids), within %||% 1L), anyDuplicated, 0) > 0)
+  # With no time to tell a person's rows apart, the rows are the units.
+  if (length(own) == 1 && repeats(frame$variables[[own]])) frame$options$id <- NULL
+  labels <- frame$row_names
+  usable <- length(labels) == frame_rows(frame) && all(nzchar(labels[is.character(labels)]))
+  if (is.null(own) && usable && !repeats(labels)) frame <- with_role(frame, "id", "row name", labels)
+  frame
+}
+
+name_key <- function(names) {
+  tolower(trimws(names))
+}
+
+# A factor of the weight is one vector: the object's first set.
+factor_frame <- function(x, options, main, name) {
+  if (is.data.frame(x) && length(columns_of(x)) == 1) x <- columns_of(x)[[1]]
+  frame <- weights_of(x, options)
+  if (length(frame$weights) == 0) {
+    refuse("A factor of the weight is a column's name, a vector or an object that holds weights, not a table.")
+  }
+  logs <- main$options[["log"]] %||% isTRUE(options[["log"]])
+  if (!is.null(frame$options[["log"]]) && frame$options[["log"]] != logs) {
+    refuse("The weight and its factors must all be logarithms, or none of them.")
+  }
+  frame <- pick_sets(frame, NULL)
+  if (length(frame$weights) > 1) {
+    frame$notes <- c(frame$notes, paste0("The factor is its object's first set, \"", names(frame$weights)[1], "\"."))
+  }
+  frame$weights <- frame$weights[1]
+  if (nzchar(name)) names(frame$weights) <- name
+  names(frame$weights)[names(frame$weights) == "weight"] <- "factor"
+  without_shared_sampling(frame, main)
+}
+
+sampling_weights <- function(frame) {
+  if (!is.null(frame$traits$sampling_weight)) frame$variables[[frame$traits$sampling_weight]]
+}
+
+# Two models that were given the same sampling weights must not bring them into the product twice.
+without_shared_sampling <- function(frame, main) {
+  sampling <- sampling_weights(frame)
+  counted <- sampling_weights(main) %||% main$weights[1][[1]]
+  if (is.null(sampling) || !isTRUE(all.equal(sampling, bare(counted)))) {
+    return(frame)
+  }
+  frame$weights[[1]] <- ifelse(sampling == 0, 0, frame$weights[[1]] / sampling)
+  frame$facts["Sampling weights"] <- "counted once, in the main weight"
+  frame
+}

@@ -1,0 +1,63 @@
+# Options as R users write them. Their names, types and defaults are checked on the Python side.
+
+user_options <- function(...) {
+  options <- list(...)
+  if (length(options) > 0 && (is.null(names(options)) || !all(nzchar(names(options))))) {
+    refuse("Give each option by its name, as in group = ~arm.")
+  }
+  if (anyDuplicated(names(options))) {
+    refuse("{{", names(options)[anyDuplicated(names(options))], "}} is given twice. Put its values in one vector.")
+  }
+  options <- Filter(Negate(is.null), options)
+  Map(function(name, value) {
+    switch(name,
+      data = value,
+      multiply_by = ,
+      divide_by = factor_entries(name, value),
+      plain_value(name, value)
+    )
+  }, names(options), options)
+}
+
+plain_value <- function(name, value) {
+  if (inherits(value, "formula")) {
+    return(formula_columns(name, value))
+  }
+  if (inherits(value, c("factor", "Date", "POSIXt"))) value <- as.character(value)
+  if (!is.atomic(value) || anyNA(value)) {
+    refuse("{{", name, "}} takes text, numbers, TRUE or FALSE, or a formula that names columns; and no NA.")
+  }
+  if (name %in% c("weight", "id", "time", "group", "set") && !is.character(value)) {
+    refuse("{{", name, "}} takes a column's name, as in ", name, " = ~column, not the column's values.")
+  }
+  bare(value)
+}
+
+formula_columns <- function(name, formula) {
+  columns <- all.vars(formula)
+  if (length(formula) != 2 || length(columns) == 0 || !all(all.names(formula) %in% c("~", "+", columns))) {
+    refuse("The formula for {{", name, "}} may only name columns, as in ~a or ~a + b. Compute a new column first.")
+  }
+  columns
+}
+
+# One factor, or a plain list of them. A result of ipw is a plain list too.
+factor_entries <- function(name, value) {
+  several <- is.list(value) && !is.object(value) && !is_ipw(value)
+  entries <- lapply(if (several) value else list(value), function(entry) {
+    if (inherits(entry, "formula")) entry <- formula_columns(name, entry)
+    if (is.character(entry)) as.list(bare(entry)) else list(entry)
+  })
+  unlist(entries, recursive = FALSE)
+}
+
+# Python learns of the objects from the hand-off, and needs only their places.
+sendable_options <- function(options) {
+  for (name in intersect(c("multiply_by", "divide_by"), names(options))) {
+    options[[name]] <- unname(lapply(options[[name]], function(entry) one_text(entry) %||% NA))
+  }
+  for (name in intersect(c("data", "template_dir"), names(options))) {
+    options[[name]] <- if (!is.null(one_text(options[[name]]))) path.expand(options[[name]])
+  }
+  options
+}

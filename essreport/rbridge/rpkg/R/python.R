@@ -1,0 +1,83 @@
+# Finds and runs the Python side.
+
+# The program and its first arguments.
+python_command <- function() {
+  chosen <- c(getOption("essreport.python"), Sys.getenv("ESSREPORT_PYTHON"))
+  chosen <- path.expand(chosen[nzchar(chosen)])
+  if (length(chosen) > 0) {
+    if (!nzchar(Sys.which(chosen[1]))) no_python(paste0("There is no program ", quoted(chosen[1]), "."))
+    return(python_module(chosen[1]))
+  }
+  # `essreport install-r` notes which Python it ran in.
+  note <- system.file("python.txt", package = "essreport")
+  if (nzchar(note) && file.exists(read_text(note))) {
+    return(python_module(read_text(note)))
+  }
+  if (!nzchar(Sys.which("essreport"))) no_python("The Python side of essreport was not found.")
+  "essreport"
+}
+
+# -P keeps a folder or script in the working directory from standing in for a module.
+python_module <- function(python) {
+  c(python, "-P", "-m", "essreport")
+}
+
+no_python <- function(problem) {
+  signal_error(paste0(
+    problem, "\nInstall essreport for Python 3.11 or later (pip install . in a clone of its repository), and run ",
+    "`essreport install-r` in a terminal. If it is installed, name its Python with ",
+    "options(essreport.python = \"/path/to/python\") or the environment variable ESSREPORT_PYTHON."
+  ))
+}
+
+ess_available <- function() {
+  tryCatch(is.list(ask_python(function(folder) list(action = "check"))), essreport_error = function(e) FALSE)
+}
+
+# R puts its own libraries first on LD_LIBRARY_PATH, where they can displace those that Python was built with.
+library_path_without_r <- function(path) {
+  script <- file.path(R.home("etc"), "ldpaths")
+  if (!file.exists(script)) {
+    return(path)
+  }
+  shell <- paste("unset LD_LIBRARY_PATH; .", shQuote(script), "; echo \"$LD_LIBRARY_PATH\"")
+  added <- unlist(strsplit(system(shell, intern = TRUE), ":", fixed = TRUE))
+  paste(setdiff(strsplit(path, ":", fixed = TRUE)[[1]], added), collapse = ":")
+}
+
+# Returns the exit status, and the lines of standard output and standard error.
+run_python <- function(arguments) {
+  command <- python_command()
+  logs <- tempfile(c("output", "errors"))
+  on.exit(unlink(logs))
+  path <- Sys.getenv("LD_LIBRARY_PATH")
+  if (nzchar(path)) {
+    Sys.setenv(LD_LIBRARY_PATH = library_path_without_r(path))
+    on.exit(Sys.setenv(LD_LIBRARY_PATH = path), add = TRUE)
+  }
+  status <- suppressWarnings(
+    system2(command[1], shQuote(c(command[-1], arguments)), stdout = logs[1], stderr = logs[2])
+  )
+  lines <- lapply(logs, function(log) if (file.exists(log)) readLines(log, warn = FALSE, encoding = "UTF-8"))
+  list(status = status, output = lines[[1]], errors = lines[[2]], program = command[1])
+}
+
+# `write_request` may put files into the folder and returns the request. `read_reply` may read files from it.
+ask_python <- function(write_request, read_reply = function(reply, folder) reply) {
+  folder <- tempfile("essreport")
+  dir.create(folder, mode = "0700")
+  on.exit(unlink(folder, recursive = TRUE))
+  write_json(write_request(folder), file.path(folder, "request.json"))
+  version <- as.character(utils::packageVersion("essreport"))
+  done <- run_python(c("r-call", version, folder))
+  if (!file.exists(file.path(folder, "reply.R"))) {
+    said <- paste(utils::tail(done$errors, 5), collapse = "\n")
+    problem <- paste0(quoted(done$program), " gave no answer (exit status ", done$status, ").\n", said)
+    if (any(grepl("No module named essreport|invalid choice|Unknown option", said))) no_python(problem)
+    signal_error(problem)
+  }
+  reply <- read_literal(file.path(folder, "reply.R"))
+  if (!is.null(reply[["error"]])) signal_error(reply$error)
+  for (text in reply[["warnings"]]) warning(warningCondition(text, class = "essreport_warning"))
+  read_reply(reply, folder)
+}

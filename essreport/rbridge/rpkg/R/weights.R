@@ -1,0 +1,179 @@
+# The generic, and the one form to which its methods reduce every class.
+
+ess_weights <- function(x, ...) {
+  # Dispatch on an S4 object looks for the package that defines its class.
+  if (isS4(x) && startsWith(class(x)[1], "trial_sequence")) {
+    return(trial_sequence_weights(x))
+  }
+  if (isS4(x) && !is_installed(attribute(class(x), "package"))) {
+    return(ess_weights.default(x))
+  }
+  UseMethod("ess_weights")
+}
+
+is_installed <- function(package) {
+  is.null(package) || package == ".GlobalEnv" || nzchar(system.file(package = package))
+}
+
+ess_weights.default <- function(x, ...) {
+  refuse_object("essreport does not know where an object of class ", quoted(class(x)), " keeps its weights.")
+}
+
+ess_weights.ess_frame <- function(x, ...) {
+  x
+}
+
+ess_frame <- function(weights, variables = NULL, options = list(), facts = NULL, notes = NULL) {
+  if (!is.list(weights)) weights <- list(weight = weights)
+  weights <- columns_of(weights)
+  variables <- columns_of(variables)
+  if (length(weights) == 0 || !all(vapply(weights, is_numbers, NA))) {
+    refuse("The weights must be a numeric vector, or a named list of them.")
+  }
+  sizes <- unique(lengths(c(weights, variables)))
+  if (length(sizes) > 1) {
+    refuse("The weights and their variables differ in length: ", toString(number(sizes)), ".")
+  }
+  known <- list(kind = "weights", log = FALSE)
+  new_frame(weights, variables, utils::modifyList(known, Filter(length, options)), facts, notes)
+}
+
+# The fields that methods in this package go on to set:
+#   traits     fields of the Python side's Description, other than facts and notes
+#   alignment  how to tell that a table has the rows on which the object was fitted
+#   aliases    other names by which a set of weights can be picked
+#   other_sets names of sets that the method makes only when `weight` asks for them
+#   derived    variables that the method made up, which the user's data cannot be expected to hold
+#   row_names  stand in for ids where the user names none, and there is no time
+#   draws      the number of draws and the name of each individual, whose weights lie end to end
+new_frame <- function(weights, variables, options = list(), facts = NULL, notes = NULL) {
+  structure(
+    list(
+      weights = weights, variables = variables, options = options,
+      facts = unlist(facts), notes = as.character(unlist(notes)), traits = list(), alignment = list()
+    ),
+    class = "ess_frame"
+  )
+}
+
+is_numbers <- function(values) {
+  typeof(values) %in% c("double", "integer") && !inherits(values, c("factor", "Date", "POSIXct"))
+}
+
+frame_rows <- function(frame) {
+  max(0, lengths(c(frame$weights, frame$variables)))
+}
+
+class_fact <- function(x, package) {
+  c("R object" = paste0(class(x)[1], ", from the package ", package))
+}
+
+# Adds a column that the object implies, under a name that none of its variables has.
+with_role <- function(frame, role, name, values) {
+  name <- free_name(name, frame$variables)
+  frame$variables[[name]] <- values
+  frame$options[[role]] <- name
+  frame$derived <- c(frame$derived, name)
+  frame
+}
+
+with_treatment <- function(frame, values, name = NULL) {
+  values <- if (is.factor(values)) factor(bare(values), seq_along(levels(values)), levels(values)) else bare(values)
+  name <- one_text(name)
+  if (is.null(name) || !nzchar(name)) {
+    return(with_role(frame, "group", "treatment", values))
+  }
+  frame$variables[[name]] <- values
+  frame$options$group <- name
+  frame
+}
+
+# Sampling weights that are already a factor of the weights count on both sides of balance.
+with_sampling_weights <- function(frame, sampling) {
+  frame$facts["Sampling weights"] <- if (varies(sampling)) "included" else "none"
+  if (varies(sampling)) {
+    frame$traits$sampling_weight <- free_name("sampling weight", frame$variables)
+    frame$variables[[frame$traits$sampling_weight]] <- as.double(sampling)
+  }
+  frame
+}
+
+with_estimand <- function(frame, estimand, focal = NULL) {
+  estimand <- one_text(estimand)
+  if (!is.null(estimand)) {
+    frame$facts["Estimand"] <- estimand
+    frame$options$estimand <- if (estimand %in% c("ATT", "ATC")) tolower(estimand) else "ate"
+    if (estimand %in% c("ATT", "ATC") && length(focal) == 1) frame$traits$focal <- as.character(focal)
+  }
+  frame
+}
+
+# An object per imputation becomes one long frame, whose rows a column splits into sets.
+stack_imputations <- function(objects, facts) {
+  # Where this code is only sourced, lapply() itself would not find the methods.
+  frames <- lapply(objects, function(object) ess_weights(object))
+  frame <- frames[[1]]
+  rows <- vapply(frames, frame_rows, 0)
+  labels <- paste("imputation", seq_along(frames))
+  frame$weights <- stack_tables(lapply(frames, `[[`, "weights"))
+  frame$variables <- stack_tables(lapply(frames, `[[`, "variables"))
+  frame$row_names <- unlist(lapply(frames, `[[`, "row_names"))
+  frame$options$allow_negative <- Find(isTRUE, lapply(frames, field, "options", "allow_negative"))
+  frame <- with_role(frame, "set", "imputation", factor(rep(labels, rows), labels))
+  frame$traits$sets_are <- "imputations"
+  # Imputed values are not in the user's table, so none of them can vouch for it.
+  frame$derived <- names(frame$variables)
+  frame$alignment <- if (varies(rows)) list() else list(rows = rows[1], positions = sequence(rows))
+  shared <- frame$facts[vapply(names(frame$facts), same_fact, NA, frames = frames)]
+  frame$facts <- c(facts, Imputations = number(length(frames)), shared[setdiff(names(shared), names(facts))])
+  frame$notes <- Reduce(intersect, lapply(frames, `[[`, "notes"))
+  frame
+}
+
+same_fact <- function(name, frames) {
+  length(unique(lapply(frames, function(frame) frame$facts[name]))) == 1
+}
+
+# Per-period factors, each a named list of sets, become a row per person and period with running products.
+running_products <- function(periods, times, variables) {
+  products <- periods
+  for (t in seq_along(periods)[-1]) products[[t]] <- Map(`*`, products[[t - 1]], periods[[t]])
+  people <- length(periods[[1]][[1]])
+  person <- rep(seq_len(people), length(periods))
+  frame <- ess_frame(
+    stack_tables(products), take_rows(columns_with_rows(people, variables), person), list(cumulate = FALSE)
+  )
+  frame$alignment <- list(rows = people, positions = person)
+  frame <- with_role(frame, "id", "person", person)
+  with_role(frame, "time", "period", rep(times, each = people))
+}
+
+# Where a package keeps sampling weights apart, the weights are reported without and with them.
+with_sampled_sets <- function(frame, sampling) {
+  frame$facts["Sampling weights"] <- if (varies(sampling)) "only in the sets that say so" else "none"
+  if (varies(sampling)) {
+    sampled <- lapply(frame$weights, `*`, bare(sampling)[frame$alignment$positions])
+    names(sampled) <- paste(names(sampled), "with sampling weights")
+    frame$weights <- c(frame$weights, sampled)
+  }
+  frame
+}
+
+as.data.frame.ess_frame <- function(x, ...) {
+  if (!is.null(x$draws)) {
+    x$variables$individual <- rep(x$draws$names %||% seq_along(x$draws$sizes), x$draws$sizes)
+  }
+  columns <- c(x$weights, x$variables)
+  structure(
+    columns,
+    names = make.unique(names(columns)), class = "data.frame", row.names = .set_row_names(frame_rows(x))
+  )
+}
+
+print.ess_frame <- function(x, ...) {
+  roles <- x$options[intersect(c("id", "time", "group", "set", "covariates"), names(x$options))]
+  facts <- c(Rows = number(frame_rows(x)), Weights = toString(names(x$weights)), vapply(roles, toString, ""), x$facts)
+  facts <- facts[nzchar(facts)]
+  writeLines(c(paste(format(paste0(names(facts), ":")), facts), strwrap(x$notes)))
+  invisible(x)
+}

@@ -1,0 +1,61 @@
+\name{ess_diagnose}
+\alias{ess_diagnose}
+\title{Effective Sample Size, and What Explains It}
+\description{
+Computes Kish's effective sample size, \eqn{(\sum w)^2 / \sum w^2}{(sum w)^2 / sum w^2}, by time and group for
+analysis weights, or by individual for importance weights.
+}
+\usage{
+ess_diagnose(x, ...)
+}
+\arguments{
+\item{x}{An object that \code{\link{ess_weights}} knows, or the path of a file of weights.}
+\item{...}{Options, by name. See below.}
+}
+\section{Options}{
+Name columns with a formula (\code{~arm}, \code{~age + sex}) or with text. An object such as a survey design
+implies many of the options, and yours take their place.
+\describe{
+\item{\code{weight}}{The weight column, which is never guessed; or several, to compare them. \code{"w_{time}"} and
+  \code{"w_{draw}"} read a wide table. For an object with several sets of weights it picks among them.}
+\item{\code{kind}}{\code{"weights"}, or \code{"importance"} for draws per individual.}
+\item{\code{id}, \code{time}, \code{group}}{Who a row belongs to (one column or several), its visit and its arm.}
+\item{\code{set}}{A column that splits the rows into sets of weights, such as imputations or proposals.}
+\item{\code{data}}{The table that an object was fitted on: a data frame or a path. It supplies columns that the
+  object lacks, and is required for a result of \code{ipwtm()}.}
+\item{\code{multiply_by}, \code{divide_by}}{Factors of the weight: columns, a numeric vector, an object, or a
+  \code{list()} of these. The names of the list become the factors' names.}
+\item{\code{log}, \code{stabilized}, \code{allow_negative}, \code{normalized}}{\code{TRUE} if the weights are
+  logarithms; should have a mean near 1; may be negative; or are importance weights that give no likelihood.}
+\item{\code{cumulate}}{\code{TRUE} to take each person's running product of per-visit factors.}
+\item{\code{start}, \code{stop}, \code{at}}{The columns of interval rows, and the times at which to report them.}
+\item{\code{time_order}}{The visit labels, earliest first, where the labels do not show their order.}
+\item{\code{denominator}}{Divide ESS by the contributors (\code{"n"}) or by all rows (\code{"rows"}).}
+\item{\code{truncate}}{The percents to try truncating in each tail, or 0 for none.}
+\item{\code{covariates}, \code{estimand}}{The columns whose balance to report, and whose standard deviation scales
+  it: \code{"ate"}, \code{"att"} or \code{"atc"}.}
+\item{\code{label}}{The heading of this analysis in an appendix that holds several.}
+\item{\code{draws_in}}{Where a matrix has its draws: \code{"rows"} or \code{"columns"}.}
+\item{\code{object}}{The object to read from an \file{.RData} file.}
+\item{\code{sheet}, \code{encoding}, \code{decimal}, \code{date_order}}{For files: a workbook's sheet, the encoding
+  of text, the decimal mark (\code{"point"} or \code{"comma"}), and \code{"dmy"} or \code{"mdy"}.}
+\item{\code{scheduler}}{The address of a Dask scheduler, where \code{x} is the path of a Parquet dataset.}
+}
+}
+\value{
+A list of class \code{\link{ess_diagnostics}}. It holds a data frame for each table (\code{cells} for analysis
+weights, \code{individuals} for importance weights, and those that explain them), the \code{findings} and the
+\code{provenance}. A row that pools the groups has \code{NA} as its group, and an undefined ESS is \code{NA}.
+
+Input that cannot be used is an error of class \code{essreport_error}.
+}
+\seealso{\code{\link{ess_report}} writes the appendix.}
+\examples{
+if (ess_available()) {
+  visits <- data.frame(
+    patient = c(1:4, 1:3), month = rep(c(0, 6), 4:3), sw = c(1, 1, 1, 5, 1, 1, 1)
+  )
+  result <- ess_diagnose(visits, weight = ~sw, id = ~patient, time = ~month)
+  result$cells[c("time", "n", "ess")]
+}
+}

@@ -1,0 +1,41 @@
+\name{ess_diagnostics}
+\alias{ess_diagnostics}
+\alias{print.ess_diagnostics}
+\alias{summary.ess_diagnostics}
+\alias{plot.ess_diagnostics}
+\alias{as.data.frame.ess_diagnostics}
+\title{Look at a Result}
+\description{
+\code{print} shows the findings and tables, \code{summary} only the main columns, \code{plot} draws one of them, and
+\code{as.data.frame} gives the main table: \code{cells} or \code{individuals}.
+
+A result can be saved with \code{saveRDS} and passed to \code{\link{ess_report}} later. Documents show the result as
+it was computed: changes that you make to its data frames do not reach them.
+}
+\usage{
+\method{print}{ess_diagnostics}(x, ...)
+\method{summary}{ess_diagnostics}(object, ...)
+\method{plot}{ess_diagnostics}(x, what = c("ess", "ess_fraction", "n"), set = 1, ...)
+\method{as.data.frame}{ess_diagnostics}(x, ...)
+}
+\arguments{
+\item{x, object}{A result of \code{\link{ess_diagnose}}.}
+\item{what}{The column to draw.}
+\item{set}{The position or the name of the set of weights to draw.}
+\item{...}{For \code{plot}, graphical parameters.}
+}
+\section{R Markdown and Quarto}{
+A result that a chunk prints becomes a section of the document. The chunk option \code{ess_heading_level} is the level
+of its heading (2 unless you set it), and \code{ess_options} is a list of the options of \code{\link{ess_report}}.
+}
+\value{
+\code{summary} returns a list with a short \code{table} and the \code{findings}. \code{print} and \code{plot} return
+\code{x}, invisibly.
+}
+\examples{
+if (ess_available()) {
+  result <- ess_diagnose(list(a = c(2, 4, 6, 8), b = c(8, 2, 1, 1)))
+  plot(result)
+  summary(result)
+}
+}

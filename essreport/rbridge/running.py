@@ -1,0 +1,94 @@
+"""Has R write a hand-off: inside this process for live objects, and through Rscript for files."""
+
+import os
+import re
+import subprocess
+from pathlib import Path
+from types import ModuleType
+from typing import Any
+
+from essreport.errors import EssReportError, option
+from essreport.options import AnalysisOptions
+from essreport.rbridge import R_CODE, R_PACKAGE, is_r_source
+from essreport.rbridge.literals import Code, literal, read_json
+from essreport.rbridge.tools import GET_RPY2, last_lines, rscript
+from essreport.version import VERSION
+
+_SERVE = R_CODE / "serve.R"
+_PLACEHOLDER = re.compile(r"\{\{([a-z_]+)(?:=([A-Za-z]+))?\}\}")
+
+
+def write_hand_off(data: object, options: AnalysisOptions, folder: Path) -> None:
+    live: list[Any] = []
+
+    def entry(value: object) -> object:
+        if isinstance(value, str | os.PathLike):
+            return os.fsdecode(value)
+        if not is_r_source(value):
+            return Code("NA")
+        live.append(value)
+        return Code(f"live[[{len(live)}]]")
+
+    given = options.changed()
+    for name, value in given.items():
+        if options.specs()[name].type == "source":
+            given[name] = [Code(literal(entry(one))) for one in value] if name != "data" else entry(value)
+    request = {"x": entry(data) if is_r_source(data) else None, "options": given}
+    (folder / "request.R").write_text(literal(request), "ascii")
+    if live:
+        _run_here(folder, live)
+    else:
+        _run_rscript(folder)
+    if (folder / "failure.json").exists():
+        raise _failure(read_json(folder / "failure.json"))
+
+
+def _failure(failure: dict[str, Any]) -> EssReportError:
+    def spelled(match: re.Match[str]) -> str:
+        return option(match[1], match[2]) if match[1] in AnalysisOptions.specs() else match[0]
+
+    if failure["template"]:
+        return EssReportError(_PLACEHOLDER.sub(spelled, failure["template"]))
+    return EssReportError(
+        f"R could not read the weights: {failure['message'].strip().rstrip('.')}. If the object was edited "
+        f"or is of another version, pass a data frame and name its column with {option('weight')}."
+    )
+
+
+def _run_rscript(folder: Path) -> None:
+    # Without the default packages R starts in half the time.
+    command = [rscript(), "--vanilla", "--default-packages=base", "-e"]
+    command += ["a <- commandArgs(TRUE); invisible(dget(a[1])(a[2], a[3], a[4]))"]
+    command += [str(_SERVE), str(R_PACKAGE), VERSION, str(folder)]
+    done = subprocess.run(command, stdin=subprocess.DEVNULL, capture_output=True, check=False)
+    if done.returncode or not any((folder / name).exists() for name in ("parts.json", "failure.json")):
+        how = f"signal {-done.returncode}" if done.returncode < 0 else f"exit status {done.returncode}"
+        raise EssReportError(
+            f"R stopped before it had read the object ({how}). {last_lines(done.stderr)}".rstrip()
+            + " Check that R starts, and that it has the memory to load the file."
+        )
+
+
+def import_rpy2() -> ModuleType:
+    """`rpy2.rinterface`, with R started."""
+    try:
+        from rpy2 import rinterface
+
+        rinterface.initr()
+    except Exception as error:  # With no R or too old an R, it is no ImportError.
+        raise EssReportError(f"rpy2 cannot be used ({error}). {GET_RPY2}") from None
+    return rinterface
+
+
+def _run_here(folder: Path, live: list[Any]) -> None:
+    """The low-level interface passes objects as they are, whatever converter this thread has or lacks."""
+    rinterface = import_rpy2()
+    # R has one stack. Two threads on it at once hang or crash.
+    with rinterface.openrlib.rlock:
+        texts = [rinterface.StrSexpVector([str(text)]) for text in (_SERVE, R_PACKAGE, VERSION, folder)]
+        try:
+            rinterface.baseenv["dget"](texts[0])(*texts[1:], rinterface.ListSexpVector(live))
+        except rinterface.embedded.RRuntimeError as error:
+            raise EssReportError(f"R stopped before it had read the object: {error}") from None
+        finally:
+            texts.clear()

@@ -1,0 +1,65 @@
+"""The variables of an R object and the columns of a table, behind one way to look them up."""
+
+from collections.abc import Collection, Iterator, Mapping, Sequence
+from dataclasses import replace
+
+import pyarrow as pa
+
+from essreport.inputs.columns import matching
+from essreport.inputs.source import Table
+from essreport.options import AnalysisOptions
+from essreport.rbridge.parts import Part
+
+
+class PartTable(Table):
+    """It lists every variable, so that a message can offer them. R wrote only those that may be wanted."""
+
+    in_memory = True
+
+    def __init__(self, part: Part, roles: Mapping[str, str] | None = None) -> None:
+        self.name, self.columns = part.name, part.manifest["available"]
+        self._part, self._roles = part, roles or {}
+
+    def batches(self, columns: Sequence[str], numeric: Collection[str]) -> Iterator[pa.Table]:
+        """In the types that R had: the table that these columns go into converts them."""
+        yield pa.table({name: self._part.column(name, self._roles.get(name)) for name in columns})
+
+
+class WithColumns(Table):
+    """A table with further columns, which is still read in batches."""
+
+    def __init__(self, table: Table, added: Mapping[str, pa.Array]) -> None:
+        self.name, self.columns, self.in_memory = table.name, [*table.columns, *added], table.in_memory
+        self._table, self._added = table, added
+
+    def batches(self, columns: Sequence[str], numeric: Collection[str]) -> Iterator[pa.Table]:
+        own = [name for name in columns if name not in self._added] or self._table.columns[:1]
+        done = 0
+        for batch in self._table.batches(own, [name for name in numeric if name in own]):
+            added = {name: values.slice(done, len(batch)) for name, values in self._added.items()}
+            yield pa.table({name: added[name] if name in added else batch[name] for name in columns})
+            done += len(batch)
+            self.decimal = self._table.decimal
+
+    def place(self, row: int) -> str:
+        return self._table.place(row)
+
+
+def read_whole(table: Table, columns: Sequence[str], numeric: Collection[str] = ()) -> pa.Table:
+    columns = list(dict.fromkeys(columns))
+    batches = list(table.batches(columns, numeric))
+    return pa.concat_tables(batches) if batches else pa.table({name: pa.nulls(0) for name in columns})
+
+
+def count_rows(table: Table) -> int:
+    return sum(len(batch) for batch in table.batches(table.columns[:1], ()))
+
+
+def also_reading(options: AnalysisOptions, names: Sequence[str]) -> AnalysisOptions:
+    """Some readers load only the columns that the options name."""
+    return replace(options, covariates=tuple(dict.fromkeys([*options.covariates, *names])))
+
+
+def free_name(name: str, taken: Collection[str]) -> str:
+    names = (name if number == 1 else f"{name} {number}" for number in range(1, len(taken) + 2))
+    return next(name for name in names if not matching(list(taken), name))
