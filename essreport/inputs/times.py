@@ -66,8 +66,8 @@ def _label_order(values: pa.Array, raw: RawLabels) -> pa.Array:
         odd = f" {quote(words[0])} ({raw.place(at)}) is unlike the rest: correct it if it is no visit."
     alphabetical = " Its levels are merely alphabetical." if raw.declared else ""
     raise EssReportError(
-        f"The labels in {quote(raw.column)} do not say which visit comes first: {quote_all(sorted(labels), 12)}."
-        f"{alphabetical}{odd} List them, earliest first, with {option('time_order')}."
+        f"The labels in {quote(raw.column)} do not say which visit comes first: "
+        f"{quote_all(sorted(labels), 12)}.{alphabetical}{odd} List them, earliest first, with {option('time_order')}."
     )
 
 
@@ -95,12 +95,11 @@ def _given_order(values: pa.Array, raw: RawLabels, options: AnalysisOptions) -> 
     if twice := [labels[at] for at in dict.fromkeys(order) if order.count(at) > 1]:
         raise UsageError(f"{option('time_order')} lists {quote(twice[0])} twice.")
     if lacking := sorted(set(range(len(labels))) - set(order)):
-        first = labels[lacking[0]]
+        first = values.to_pylist().index(labels[lacking[0]])
         unused = [text for text in texts if meaning(text) not in position]
         hint = f" Nothing there matches {quote_all(unused, 5)}.{nearest(unused[0], typed)}" if unused else ""
         raise EssReportError(
             f"{option('time_order')} must list every time in {quote(raw.column)}, and lacks "
-            f"{quote_all(labels[at] for at in lacking)} (first: {raw.place(values.to_pylist().index(first))})."
-            f"{hint}"
+            f"{quote_all(labels[at] for at in lacking)} (first: {raw.place(first)}).{hint}"
         )
     return levels.take(pa.array(order, pa.int64()))

@@ -22,7 +22,7 @@ __all__ = ["open_data"]
 
 @contextmanager
 def open_data(data: Any, options: AnalysisOptions) -> Iterator[Source]:
-    """Open a path, "-" for standard input, or an object in memory. Scratch files last as long as the block."""
+    """Open a path, "-" for standard input, or an object in memory. Scratch files end with the block."""
     with ExitStack() as stack:
         if isinstance(data, str | os.PathLike):
             source = open_file(os.fsdecode(data), options, stack)

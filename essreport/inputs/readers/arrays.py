@@ -85,7 +85,7 @@ def from_numpy(array: np.ndarray, name: str, options: AnalysisOptions) -> Source
         return Source(ColumnsTable({field: array[field] for field in array.dtype.names}, name), options)
     if array.ndim == 1:
         return (
-            from_sequence(array, name, options)
+            from_sequence(list(array), name, options)
             if array.dtype == object
             else from_vector(array, name, options)
         )

@@ -79,7 +79,7 @@ def has_comma(text: pa.Array) -> bool:
 
 
 def read_numbers(numbers: TextNumbers, mark: str, stated: bool) -> pa.Array:
-    """The values as float64. Unless the user `stated` the mark, only proof makes 1,234 a thousand and more."""
+    """The values as float64. Unless the user `stated` the mark, only proof makes 1,234 over a thousand."""
     parsed = parse_numbers(numbers.text, mark)
     if isinstance(parsed, int):
         raise numbers.refusal(parsed, _why_no_number(clean(numbers.text[parsed].as_py()), mark))

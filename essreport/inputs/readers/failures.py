@@ -1,9 +1,9 @@
-"""A library's failure to read a file, as a message for the user."""
+"""Failures that several readers share, as messages for the user."""
 
 from collections.abc import Iterator
 from contextlib import contextmanager
 
-from essreport.errors import EssReportError, quote
+from essreport.errors import EssReportError, option, quote
 
 
 @contextmanager
@@ -21,3 +21,17 @@ def reading(name: str, kind: str) -> Iterator[None]:
             f"{name} cannot be read as {kind}: it may be truncated or damaged ({quote(error)}). "
             "Export or copy it again."
         ) from error
+
+
+def undecodable(column: str, place: str) -> EssReportError:
+    return EssReportError(
+        f"Column {quote(column)} has text that cannot be decoded ({place}). Text is read as UTF-8 unless "
+        f"you name its encoding, as in {option('encoding', 'cp1252')} for Windows in western Europe."
+    )
+
+
+def rounded_id(column: str, value: object, place: str) -> EssReportError:
+    return EssReportError(
+        f"Column {quote(column)} has the id {quote(value)} ({place}), which has lost its last digits, so "
+        "that several people may share it. Export the ids as text, or with all their digits."
+    )

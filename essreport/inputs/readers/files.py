@@ -6,7 +6,6 @@ import re
 import shutil
 import sys
 import tempfile
-from collections.abc import Callable
 from contextlib import ExitStack
 from functools import partial
 from pathlib import Path
@@ -17,11 +16,10 @@ import pyarrow as pa
 
 from essreport.errors import EssReportError, UsageError, nearest, option, quote, quote_all
 from essreport.inputs.readers.arrays import from_numpy
+from essreport.inputs.readers.blocks import Opener
 from essreport.inputs.readers.failures import reading
 from essreport.inputs.source import InputFile, Source, Table
 from essreport.options import AnalysisOptions
-
-Opener = Callable[[], IO[bytes]]
 
 
 class _Format(NamedTuple):
@@ -76,7 +74,7 @@ def open_file(given: str, options: AnalysisOptions, stack: ExitStack) -> Source:
         elif not (path.is_file() or path.is_dir()):
             with path.open("rb") as pipe:
                 path = _spooled(pipe, "", stack)
-        kind = "parquet" if path.is_dir() else _format_of(partial(path.open, "rb"), name, path.suffix)
+        kind = "parquet" if path.is_dir() else _format_of(lambda: path.open("rb"), name, path.suffix)
     source = _open(kind, path, name, options, stack)
     return Source(source.data, source.options, (InputFile(name, path),))
 
@@ -142,7 +140,7 @@ def _decompressor(kind: str, path: Path, name: str, stack: ExitStack) -> tuple[O
 
 
 def _open(kind: str, path: Path, name: str, options: AnalysisOptions, stack: ExitStack) -> Source:
-    opener: Opener = partial(path.open, "rb")
+    opener: Opener = lambda: path.open("rb")
     size: int | None = path.stat().st_size
     if kind in _COMPRESSED:
         with reading(name, _FORMATS[kind].noun):
@@ -177,4 +175,4 @@ def _table(kind: str, path: Path, name: str, options: AnalysisOptions) -> Table:
         return WorkbookTable(path, name, options)
     from essreport.inputs.readers.statistical import StatisticalTable
 
-    return StatisticalTable(path, name, kind, _FORMATS[kind].noun, options.encoding)
+    return StatisticalTable(path, name, kind, _FORMATS[kind].noun, options)

@@ -8,8 +8,16 @@ import pyarrow as pa
 
 from essreport.errors import EssReportError, count, quote
 from essreport.inputs.columns import matching
+from essreport.inputs.readers.strays import LAST_ROWS, Edge, is_summary_word
 from essreport.inputs.readers.typed import TypedTable
-from essreport.inputs.readers.values import to_arrow
+from essreport.inputs.readers.values import cell_text, is_sequence, to_arrow
+from essreport.inputs.text import clean, flat
+
+_EDGE_ROWS = 50
+
+
+def _texts(cells: Any) -> list[str]:
+    return [clean(cell_text(cell) or "") for cell in cells]
 
 
 class _MemoryTable(TypedTable):
@@ -18,6 +26,10 @@ class _MemoryTable(TypedTable):
     @abstractmethod
     def _column(self, at: int) -> pa.Array | pa.ChunkedArray: ...
 
+    @abstractmethod
+    def _tail(self, rows: int) -> list[list[str]]:
+        """The last rows as text, column by column."""
+
     def stored(self, columns: Sequence[str], numeric: Collection[str]) -> Iterator[pa.Table]:
         position = {name: at for at, name in enumerate(self.columns)}
         arrays = {name: self._column(position[name]) for name in columns}
@@ -25,9 +37,24 @@ class _MemoryTable(TypedTable):
             if len(values) != len(arrays[columns[0]]):
                 raise EssReportError(
                     f"Column {quote(name)} of {self.name} has {count(len(values), 'value')}, but "
-                    f"{quote(columns[0])} has {len(arrays[columns[0]]):,}. Give each column one value per row."
+                    f"{quote(columns[0])} has {len(arrays[columns[0]]):,}. Each needs one value per row."
                 )
         yield pa.table(arrays)
+
+    def batches(self, columns: Sequence[str], numeric: Collection[str]) -> Iterator[pa.Table]:
+        weight = next((name for name in columns if name in numeric), None)
+        for table in super().batches(columns, numeric):
+            if weight and any(is_summary_word(cell) for cells in self._tail(LAST_ROWS) for cell in cells):
+                self._refuse_totals(weight, flat(table[weight]))
+            yield table
+
+    def _refuse_totals(self, weight: str, weights: pa.Array) -> None:
+        """A frame read from a spreadsheet keeps its totals row."""
+        size = min(_EDGE_ROWS, len(weights))
+        columns = [cells if len(cells) == size else [""] * size for cells in self._tail(size)]
+        start = len(weights) - size
+        if stray := Edge.of(list(zip(*columns)), self.columns.index(weight), weights, start).totals():
+            raise EssReportError(f"In {self.where(start + stray[0])}: {stray[1]}")
 
 
 class ArrowTable(_MemoryTable):
@@ -40,6 +67,9 @@ class ArrowTable(_MemoryTable):
     def _column(self, at: int) -> pa.ChunkedArray:
         return self._table.column(at)
 
+    def _tail(self, rows: int) -> list[list[str]]:
+        return [_last(values, rows) for values in self._table.columns]
+
 
 class ColumnsTable(_MemoryTable):
     """Lists, arrays or series by name."""
@@ -50,6 +80,20 @@ class ColumnsTable(_MemoryTable):
 
     def _column(self, at: int) -> pa.Array | pa.ChunkedArray:
         return to_arrow(self._values[at], f"Column {quote(self.columns[at])} of {self.name}")
+
+    def _tail(self, rows: int) -> list[list[str]]:
+        return [_last(values, rows) for values in self._values]
+
+
+def _last(values: Any, rows: int) -> list[str]:
+    """A column that is not used may hold anything, and then counts as empty."""
+    if not is_sequence(values):
+        return []
+    try:
+        cells = getattr(values, "iloc", values)[max(len(values) - rows, 0) :]
+        return _texts(cells.to_pylist() if isinstance(cells, pa.Array | pa.ChunkedArray) else cells)
+    except (TypeError, ValueError, OverflowError, pa.ArrowException):
+        return []
 
 
 class PandasTable(_MemoryTable):
@@ -66,6 +110,12 @@ class PandasTable(_MemoryTable):
         values = frame.iloc[:, at] if at < width else frame.index.get_level_values(self._levels[at - width])
         return to_arrow(values, f"Column {quote(self.columns[at])} of {self.name}")
 
+    def _tail(self, rows: int) -> list[list[str]]:
+        tail = self._frame.tail(rows)
+        unnamed = [at for at, name in enumerate(tail.index.names) if name is None]
+        index = [tail.index.get_level_values(at) for at in self._levels + unnamed]
+        return [_texts(cells) for cells in (*tail.to_numpy(object).T, *index)]
+
     def place(self, row: int) -> str:
         return f"row {row + 1:,}, at .iloc[{row}]"
 
@@ -77,10 +127,11 @@ def _flat_name(label: object) -> str:
 
 def from_polars(frame: Any, wanted: Sequence[str]) -> ColumnsTable:
     """A lazy frame is collected once, for the `wanted` columns only: a second run may order rows anew."""
-    names = frame.collect_schema().names()
-    used = sorted({at for name in wanted for at in matching(names, name)})
-    if hasattr(frame, "collect"):
-        import polars as pl
+    import polars as pl
 
-        frame = frame.select(pl.nth(used)).collect()
+    names = frame.collect_schema().names()
+    if isinstance(frame, pl.LazyFrame):
+        frame = frame.select(
+            pl.nth(sorted({at for name in wanted for at in matching(names, name)}))
+        ).collect()
     return ColumnsTable({name: frame.get_column(name, default=None) for name in names}, "the data frame")

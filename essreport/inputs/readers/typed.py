@@ -7,24 +7,17 @@ import pyarrow as pa
 import pyarrow.compute as pc
 
 from essreport import progress
-from essreport.errors import EssReportError, option, quote
+from essreport.errors import EssReportError, quote
 from essreport.inputs.numbers import MARKS, as_numbers
 from essreport.inputs.readers.decimals import TextNumbers, has_comma, read_numbers, settle_mark
 from essreport.inputs.source import Table
 from essreport.inputs.text import flat, is_text, null_where
 
 
-def undecodable(column: str, place: str) -> EssReportError:
-    return EssReportError(
-        f"Column {quote(column)} has text that cannot be decoded ({place}). Text is read as UTF-8 unless "
-        f"you name its encoding, as in {option('encoding', 'cp1252')} for Windows in western Europe."
-    )
-
-
 class TypedTable(Table):
     rows: int | None = None
     """How many rows there are, if that is known beforehand."""
-    _stated = False
+    stated_decimal = False
     _settled = False
 
     @abstractmethod
@@ -33,7 +26,7 @@ class TypedTable(Table):
 
     def state_decimal(self, name: str | None) -> None:
         if name:
-            self.decimal, self._stated, self._settled = MARKS[name], True, True
+            self.decimal, self.stated_decimal, self._settled = MARKS[name], True, True
 
     def batches(self, columns: Sequence[str], numeric: Collection[str]) -> Iterator[pa.Table]:
         done = 0
@@ -81,13 +74,16 @@ class TypedTable(Table):
             "Convert it to one number, date or piece of text per row."
         )
 
-    def _text(self, name: str, values: pa.Array, first: int) -> TextNumbers:
-        return TextNumbers(name, values, lambda at: f"{self.name}, {self.place(first + at)}")
+    def where(self, row: int) -> str:
+        return f"{self.name}, {self.place(row)}"
+
+    def text_numbers(self, name: str, values: pa.Array, first: int) -> TextNumbers:
+        return TextNumbers(name, values, lambda at: self.where(first + at))
 
     def _all_text(self, name: str) -> Iterator[TextNumbers]:
         done = 0
         for batch in self.stored([name], [name]):
-            yield self._text(name, flat(self._plain(name, batch[name])), done)
+            yield self.text_numbers(name, flat(self._plain(name, batch[name])), done)
             done += batch.num_rows
 
     def _numbers(self, name: str, values: pa.ChunkedArray, first: int) -> pa.Array | pa.ChunkedArray:
@@ -97,7 +93,7 @@ class TypedTable(Table):
         if is_text(values.type):
             if not self._settled and has_comma(values):
                 self.decimal, self._settled = settle_mark(self._all_text(name), "."), True
-            return read_numbers(self._text(name, values, first), self.decimal, self._stated)
+            return read_numbers(self.text_numbers(name, values, first), self.decimal, self.stated_decimal)
         numbers = as_numbers(values, self.decimal)
         if numbers is None:
             raise EssReportError(

@@ -1,6 +1,7 @@
 """One column of Python, numpy, pandas or polars values as an Arrow array."""
 
 import datetime
+import math
 import numbers
 from collections.abc import Mapping, Set
 from typing import Any
@@ -89,7 +90,9 @@ def cell_text(value: object) -> str | None:
     if value is None or isinstance(value, str):
         return value
     if isinstance(value, float | np.floating):
-        return None if value != value else str(int(value) if value % 1 == 0 and abs(value) < 1e19 else value)
+        number = float(value)
+        whole = number.is_integer() and abs(number) < 1e19
+        return None if math.isnan(number) else str(int(number) if whole else value)
     if type(value).__name__ in ("NAType", "NaTType", "MaskedConstant"):
         return None
     return str(value).removesuffix(" 00:00:00") if isinstance(value, datetime.datetime) else str(value)
