@@ -4,9 +4,12 @@ import os
 from contextlib import AbstractContextManager
 from dataclasses import dataclass
 from pathlib import Path
+from types import ModuleType
 from typing import TYPE_CHECKING
 
+from essreport.errors import EssReportError
 from essreport.options import AnalysisOptions
+from essreport.rbridge.tools import GET_RPY2
 
 if TYPE_CHECKING:
     from essreport.inputs.source import Source
@@ -37,3 +40,14 @@ def open_r(data: object, options: AnalysisOptions) -> AbstractContextManager["So
     from essreport.rbridge.source import open_source
 
     return open_source(data, options)
+
+
+def import_rpy2() -> ModuleType:
+    """`rpy2.rinterface`, with R started; or an error that says which rpy2 to install."""
+    try:
+        from rpy2 import rinterface
+
+        rinterface.initr()
+    except Exception as error:  # With no R or too old an R, it is no ImportError.
+        raise EssReportError(f"rpy2 cannot be used ({error}). {GET_RPY2}") from None
+    return rinterface

@@ -21,8 +21,9 @@ def read_column(folder: Path, column: Mapping[str, Any], encoding: str | None = 
     kind, path = column["type"], folder / column["file"]
     if kind in ("double", "date", "datetime"):
         return _from_doubles(np.fromfile(path, np.float64), kind)
-    values = np.fromfile(path, np.int64 if kind == "int64" else np.int32)
-    missing = values == np.iinfo(values.dtype).min
+    stored = "int64" if kind == "int64" else "int32"
+    values: np.ndarray = np.fromfile(path, stored)
+    missing = values == np.iinfo(stored).min
     mask = missing if missing.any() else None
     if kind not in ("text", "factor"):
         return pa.array(values != 0 if kind == "logical" else values, mask=mask)

@@ -2,6 +2,7 @@
 
 import json
 import math
+import os
 from collections.abc import Mapping
 from pathlib import Path
 from typing import Any
@@ -17,8 +18,10 @@ def literal(value: object) -> str:
         return value
     if value is None or isinstance(value, bool):
         return {None: "NULL", True: "TRUE", False: "FALSE"}[value]
-    if isinstance(value, int | float):
-        return repr(value) if math.isfinite(value) else "NA_real_"
+    if type(value) is int:
+        return f"{value}L" if abs(value) < 2**31 else str(value)
+    if isinstance(value, float):
+        return repr(float(value)) if math.isfinite(value) else "NA_real_"
     if isinstance(value, Mapping):
         return f"structure(list({', '.join(map(literal, value.values()))}), names = {literal(list(value))})"
     if isinstance(value, list | tuple):
@@ -29,6 +32,11 @@ def literal(value: object) -> str:
     if text.isascii() and text.isprintable():
         return json.dumps(text)
     return f"intToUtf8({literal([ord(char) for char in text])})"
+
+
+def path_literal(path: str | os.PathLike[str]) -> Code:
+    """The very bytes, which R then passes to the system in any locale."""
+    return Code(f"rawToChar(as.raw({literal(list(os.fsencode(path)))}))")
 
 
 def read_json(path: Path) -> Any:

@@ -4,14 +4,13 @@ import os
 import re
 import subprocess
 from pathlib import Path
-from types import ModuleType
 from typing import Any
 
 from essreport.errors import EssReportError, option
 from essreport.options import AnalysisOptions
-from essreport.rbridge import R_CODE, R_PACKAGE, is_r_source
-from essreport.rbridge.literals import Code, literal, read_json
-from essreport.rbridge.tools import GET_RPY2, last_lines, rscript
+from essreport.rbridge import R_CODE, R_PACKAGE, import_rpy2, is_r_source
+from essreport.rbridge.literals import Code, literal, path_literal, read_json
+from essreport.rbridge.tools import last_lines, rscript
 from essreport.version import VERSION
 
 _SERVE = R_CODE / "serve.R"
@@ -23,7 +22,7 @@ def write_hand_off(data: object, options: AnalysisOptions, folder: Path) -> None
 
     def entry(value: object) -> object:
         if isinstance(value, str | os.PathLike):
-            return os.fsdecode(value)
+            return path_literal(value) if is_r_source(value) else os.fsdecode(value)
         if not is_r_source(value):
             return Code("NA")
         live.append(value)
@@ -67,17 +66,6 @@ def _run_rscript(folder: Path) -> None:
             f"R stopped before it had read the object ({how}). {last_lines(done.stderr)}".rstrip()
             + " Check that R starts, and that it has the memory to load the file."
         )
-
-
-def import_rpy2() -> ModuleType:
-    """`rpy2.rinterface`, with R started."""
-    try:
-        from rpy2 import rinterface
-
-        rinterface.initr()
-    except Exception as error:  # With no R or too old an R, it is no ImportError.
-        raise EssReportError(f"rpy2 cannot be used ({error}). {GET_RPY2}") from None
-    return rinterface
 
 
 def _run_here(folder: Path, live: list[Any]) -> None:

@@ -70,7 +70,7 @@ def _draws(main: Part, factors: Mapping[str, Part], options: AnalysisOptions) ->
     options = implied_options(main, factors.values(), replace(options, weight=()))
     if without_objects(options, factors).named_columns():
         raise UsageError(
-            f"The draws in {main.name} are already apart by individual: leave out the options that name columns."
+            f"The draws in {main.name} are already apart by individual: leave out the column options."
         )
     sizes, ids = np.asarray(main.array("sizes")), main.array("names")
     ids = None if ids is None else ids.cast(pa.string())

@@ -4,13 +4,13 @@ ess_diagnose <- function(x, ...) {
 }
 
 ess_report <- function(x, file, ...) {
-  if (missing(file) || !is.character(file) || length(file) == 0 || anyNA(file)) {
+  if (missing(file) || !are_paths(file)) {
     refuse("Name the files to write, as in ess_report(x, \"appendix.pdf\"). Put several results in one list().")
   }
   options <- user_options(...)
   outputs <- list(outputs = as.list(path.expand(bare(file))))
   results <- if (is_diagnostics(x)) list(x) else x
-  if (is.list(results) && !is.object(results) && any(vapply(results, is_diagnostics, NA))) {
+  if (is_plain_list(results) && any(vapply(results, is_diagnostics, NA))) {
     ask_python(function(folder) c(results_request("save", results, options, folder), outputs))
     return(invisible(x))
   }
@@ -29,6 +29,10 @@ ess_build <- function(config = "essreport.toml", force = FALSE, only = NULL, dry
   if (!done$status %in% c(0, 3)) signal_error(trouble, status = done$status)
   if (nzchar(trouble)) warning(warningCondition(trouble, class = "essreport_warning"))
   invisible(done$status)
+}
+
+are_paths <- function(x) {
+  is.character(x) && length(x) > 0 && !anyNA(x)
 }
 
 is_diagnostics <- function(x) {

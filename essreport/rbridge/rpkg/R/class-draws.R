@@ -73,7 +73,7 @@ ess_weights.draws <- function(x, ...) {
       "Pass the draws as weight_draws() returned them, before resample_draws()."
     )
   }
-  draws_frame(
+  frame <- draws_frame(
     list(log_weights),
     options = list(log = TRUE, normalized = TRUE),
     facts = c(class_fact(x, "posterior"), "Importance weights" = "the variable .log_weight, over all chains"),
@@ -82,6 +82,8 @@ ess_weights.draws <- function(x, ...) {
       "so they differ from the ESS given here."
     )
   )
+  frame$aliases <- c(.log_weight = "weight")
+  frame
 }
 
 draws_variable <- function(x, name) {

@@ -76,13 +76,7 @@ ipwtm_weights <- function(x) {
   frame$options <- c(frame$options, keys[c("id", "time")], cumulate = FALSE)
   frame$options$group <- if (!censoring && has_arms(x)) keys$exposure
   frame$facts["Over time"] <- "already cumulative"
-  frame$alignment <- list(needs_data = TRUE)
-  if (all(lengths(keys) == 1)) {
-    frame$alignment$keys <- keys
-    frame$alignment$at_risk <- if (!all(at_risk) || isTRUE(type != "all")) at_risk
-    frame$alignment$totals <- if (all(at_risk)) totals_by_time(x, keys, type)
-    frame$alignment$summands <- if (!is.null(frame$alignment$totals)) frame$weights[[1]]
-  }
+  frame$alignment <- c(list(needs_data = TRUE), if (all(lengths(keys) == 1)) ipwtm_checks(x, keys, type, at_risk))
   if (all(at_risk) && is.null(frame$alignment$totals)) {
     frame$notes <- c(frame$notes, paste(
       "The object holds nothing by which to check the order of its rows. The data are taken to be in the order",
@@ -90,4 +84,14 @@ ipwtm_weights <- function(x) {
     ))
   }
   frame
+}
+
+ipwtm_checks <- function(x, keys, type, at_risk) {
+  totals <- if (all(at_risk)) totals_by_time(x, keys, type)
+  list(
+    keys = keys,
+    at_risk = if (!all(at_risk) || isTRUE(type != "all")) at_risk,
+    totals = totals,
+    summands = if (!is.null(totals)) bare(field(x, "ipw.weights"))
+  )
 }

@@ -23,6 +23,10 @@ bare <- function(x) {
   x
 }
 
+is_plain_list <- function(x) {
+  is.list(x) && !is.object(x)
+}
+
 one_text <- function(x) {
   if (is.character(x) && length(x) == 1 && !is.na(x)) bare(x)
 }
@@ -47,7 +51,8 @@ columns_of <- function(table) {
   if (!is.list(table)) {
     return(list())
   }
-  parts <- Map(split_column, attr(table, "names"), bare(table))
+  names <- as.character(attr(table, "names") %||% character(length(table)))
+  parts <- Map(split_column, replace(names, is.na(names), ""), bare(table))
   as.list(unlist(unname(parts), recursive = FALSE))
 }
 

@@ -35,7 +35,7 @@ refuse_contradictions <- function(known, given) {
 }
 
 pick_sets <- function(frame, chosen) {
-  splits <- if (!is.null(frame$options[["set"]])) frame$variables[[frame$options[["set"]]]]
+  splits <- set_of_rows(frame)
   if (any(chosen %in% levels(splits))) {
     frame <- keep_rows(frame, which(splits %in% chosen))
     chosen <- setdiff(chosen, levels(splits))
@@ -87,14 +87,25 @@ settle_id <- function(frame, given) {
     return(frame)
   }
   own <- frame$options[["id"]]
-  within <- if (!is.null(frame$options[["set"]])) frame$variables[[frame$options[["set"]]]]
-  repeats <- function(ids) anyNA(ids) || any(vapply(split(bare(ids), within %||% 1L), anyDuplicated, 0) > 0)
   # With no time to tell a person's rows apart, the rows are the units.
-  if (length(own) == 1 && repeats(frame$variables[[own]])) frame$options$id <- NULL
-  labels <- frame$row_names
-  usable <- length(labels) == frame_rows(frame) && all(nzchar(labels[is.character(labels)]))
-  if (is.null(own) && usable && !repeats(labels)) frame <- with_role(frame, "id", "row name", labels)
+  if (length(own) == 1 && !names_each_row(frame$variables[[own]], frame)) frame$options$id <- NULL
+  if (is.null(own) && names_each_row(frame$row_names, frame)) {
+    frame <- with_role(frame, "id", "row name", frame$row_names)
+  }
   frame
+}
+
+names_each_row <- function(ids, frame) {
+  ids <- bare(ids)
+  if (length(ids) == 0 || length(ids) != frame_rows(frame) || anyNA(ids)) {
+    return(FALSE)
+  }
+  blank <- is.character(ids) && !all(nzchar(ids))
+  !blank && all(vapply(split(ids, set_of_rows(frame) %||% 1L), anyDuplicated, 0) == 0)
+}
+
+set_of_rows <- function(frame) {
+  if (!is.null(frame$options[["set"]])) frame$variables[[frame$options[["set"]]]]
 }
 
 name_key <- function(names) {

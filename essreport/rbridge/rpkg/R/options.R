@@ -1,7 +1,7 @@
 # Options as R users write them. Their names, types and defaults are checked on the Python side.
 
 user_options <- function(...) {
-  options <- list(...)
+  options <- withCallingHandlers(list(...), error = explain_bare_name(substitute(list(...))))
   if (length(options) > 0 && (is.null(names(options)) || !all(nzchar(names(options))))) {
     refuse("Give each option by its name, as in group = ~arm.")
   }
@@ -19,6 +19,21 @@ user_options <- function(...) {
   }, names(options), options)
 }
 
+# Users of dplyr write group = arm.
+explain_bare_name <- function(call) {
+  function(error) {
+    given <- Filter(is.name, as.list(call)[-1])
+    for (name in intersect(names(given), column_options)) {
+      column <- as.character(given[[name]])
+      if (grepl(paste0("'", column, "'"), conditionMessage(error), fixed = TRUE)) {
+        refuse(conditionMessage(error), ". To name a column, write ", name, " = ~", column, ".")
+      }
+    }
+  }
+}
+
+column_options <- c("weight", "id", "time", "group", "set")
+
 plain_value <- function(name, value) {
   if (inherits(value, "formula")) {
     return(formula_columns(name, value))
@@ -27,7 +42,7 @@ plain_value <- function(name, value) {
   if (!is.atomic(value) || anyNA(value)) {
     refuse("{{", name, "}} takes text, numbers, TRUE or FALSE, or a formula that names columns; and no NA.")
   }
-  if (name %in% c("weight", "id", "time", "group", "set") && !is.character(value)) {
+  if (name %in% column_options && !is.character(value)) {
     refuse("{{", name, "}} takes a column's name, as in ", name, " = ~column, not the column's values.")
   }
   bare(value)
@@ -43,7 +58,7 @@ formula_columns <- function(name, formula) {
 
 # One factor, or a plain list of them. A result of ipw is a plain list too.
 factor_entries <- function(name, value) {
-  several <- is.list(value) && !is.object(value) && !is_ipw(value)
+  several <- is_plain_list(value) && !is_ipw(value)
   entries <- lapply(if (several) value else list(value), function(entry) {
     if (inherits(entry, "formula")) entry <- formula_columns(name, entry)
     if (is.character(entry)) as.list(bare(entry)) else list(entry)

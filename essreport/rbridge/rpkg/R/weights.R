@@ -27,7 +27,7 @@ ess_frame <- function(weights, variables = NULL, options = list(), facts = NULL,
   if (!is.list(weights)) weights <- list(weight = weights)
   weights <- columns_of(weights)
   variables <- columns_of(variables)
-  if (length(weights) == 0 || !all(vapply(weights, is_numbers, NA))) {
+  if (length(weights) == 0 || !all(vapply(weights, is_numbers, NA), nzchar(names(weights)))) {
     refuse("The weights must be a numeric vector, or a named list of them.")
   }
   sizes <- unique(lengths(c(weights, variables)))
