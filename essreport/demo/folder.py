@@ -2,8 +2,11 @@
 
 import hashlib
 import os
+from collections.abc import Callable
 from importlib.resources import files
 from pathlib import Path
+
+import pandas as pd
 
 from essreport.batch.config import DEFAULT_NAME
 from essreport.batch.state import State, digest_if_any, seal, unseal
@@ -13,7 +16,11 @@ from essreport.demo.survey import simulate_survey
 from essreport.errors import EssReportError, quote_all
 from essreport.output import clear_leftovers, make_folder, quote_path, write_files
 
-_STUDIES = {"cohort": simulate_cohort, "survey": simulate_survey, "pk": simulate_pk}
+_STUDIES: dict[str, Callable[[], pd.DataFrame]] = {
+    "cohort": simulate_cohort,
+    "survey": simulate_survey,
+    "pk": simulate_pk,
+}
 _OUTPUT_DIR = "reports"
 _FORMATS = ("html", "pdf")
 

@@ -1,0 +1,106 @@
+"""Words and lays out index.html. The template gets plain values only."""
+
+from collections.abc import Callable, Sequence
+from datetime import datetime
+from pathlib import Path
+from typing import Any
+from urllib.parse import quote as url_quote
+
+from essreport.batch.changes import Changes, Move, compare
+from essreport.batch.index import Entry
+from essreport.batch.state import History
+from essreport.errors import EssReportError, count
+from essreport.output import quote_path
+from essreport.reporting import numbers
+from essreport.reporting.document import printable
+from essreport.reporting.writers.html import environment
+from essreport.version import VERSION
+
+_TEMPLATE = "index.html.j2"
+
+
+def render(title: str, entries: Sequence[Entry], template_dir: Path | None) -> bytes:
+    values = {"title": printable(title), "version": VERSION, "reports": [_report(entry) for entry in entries]}
+    try:
+        templates = environment(str(template_dir) if template_dir else None)
+        assert templates.loader
+        sheets = [templates.loader.get_source(templates, name)[0] for name in ("style.css", "custom.css")]
+        return templates.get_template(_TEMPLATE).render(values, stylesheet="\n".join(sheets)).encode()
+    except Exception as error:
+        # A user's template can raise anything; ours should not.
+        if template_dir is None:
+            raise
+        raise EssReportError(
+            f"The index's templates in {quote_path(template_dir)} do not work: {error}. Correct or remove them."
+        ) from None
+
+
+def _report(entry: Entry) -> dict[str, Any]:
+    good, failing_since = entry.record.good, entry.record.failing_since
+    if failing_since:
+        state = "Failed"
+    elif not good:
+        state = "Not built yet"
+    elif good.alarms:
+        state = "Below the study's rule"
+    else:
+        state = "Up to date" if entry.checked else "Not checked in the last run"
+    return {
+        "name": entry.name,
+        "title": printable(entry.title),
+        "state": state,
+        "needs_attention": bool(failing_since or (good and good.alarms)),
+        "failing_since": failing_since and _when(failing_since),
+        "built": good and _when(good.built),
+        "links": [{"text": name.rpartition(".")[2].upper(), "url": url_quote(name)} for name in entry.files],
+        "analyses": [_analysis(history) for history in good.analyses] if good else [],
+    }
+
+
+def _analysis(history: History) -> dict[str, Any]:
+    latest, previous = history.latest, history.previous
+    changes = compare(latest.summary, (previous or latest).summary)
+    is_draws = latest.summary.kind == "importance"
+    mark_new = bool(previous) and changes.complete
+    return {
+        "label": history.label and printable(history.label),
+        "alarm": history.alarm,
+        "previous": previous and _when(previous.first_built),
+        "options_changed": bool(previous and previous.options != latest.options),
+        "movement": _movement(changes, is_draws) if previous else None,
+        "count_heading": "Individuals with an ESS" if is_draws else "n",
+        "headlines": [_row(move, mark_new) for move in changes.headlines],
+        "largest": [_row(move, mark_new) for move in changes.largest],
+        "findings": [move._asdict() for move in changes.findings],
+    }
+
+
+def _movement(changes: Changes, is_draws: bool) -> str:
+    if is_draws:
+        return "" if changes.moved or changes.added or changes.removed else "These numbers did not move."
+    sentences = [f"n or ESS moved in {changes.moved:,} of {count(changes.compared, 'cell')} compared."]
+    if not changes.complete:
+        sentences.append("The study has more cells than are kept for this comparison.")
+    elif changes.added or changes.removed:
+        sentences.append(f"New cells: {changes.added:,}. Cells that are gone: {changes.removed:,}.")
+    return " ".join(sentences)
+
+
+def _row(move: Move, mark_new: bool) -> dict[str, Any]:
+    formats: dict[str, Callable[[Any], str]] = {
+        "n": numbers.fixed,
+        "ess": lambda value: numbers.fixed(value, 1),
+        "ess_fraction": numbers.fraction,
+    }
+    cells = []
+    for name, show in formats.items():
+        values = [getattr(place, name) for place in (move.now, move.before or move.now)]
+        now, was = ("undefined" if value is None else show(value) for value in values)
+        cells.append({"now": now, "was": was if was != now else None})
+    notes = [move.now.headline, "new" if mark_new and not move.before else None]
+    name = move.now.name
+    return {"place": name[:1].upper() + name[1:], "note": "; ".join(filter(None, notes)), "cells": cells}
+
+
+def _when(moment: str) -> str:
+    return f"{datetime.fromisoformat(moment):%Y-%m-%d %H:%M} UTC"
