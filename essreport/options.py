@@ -22,7 +22,9 @@ class Spec(NamedTuple):
 
 
 def _field(spec: Spec, default: object = None) -> Any:
-    return dataclasses.field(default=() if spec.many and default is None else default, metadata={"spec": spec})
+    return dataclasses.field(
+        default=() if spec.many and default is None else default, metadata={"spec": spec}
+    )
 
 
 def _flag(help: str) -> Any:
@@ -134,7 +136,9 @@ class AnalysisOptions(_Options):
     start: str | None = _text("COLUMN", "the start of an interval row, not included in it")
     stop: str | None = _text("COLUMN", "the end of an interval row, included in it")
     at: tuple[Any, ...] = _field(Spec("label", "a time at which to report interval rows", "TIME", many=True))
-    time_order: tuple[Any, ...] = _field(Spec("label", "the visit labels, earliest first", "LABEL", many=True))
+    time_order: tuple[Any, ...] = _field(
+        Spec("label", "the visit labels, earliest first", "LABEL", many=True)
+    )
     denominator: str = _choice(
         ("n", "rows"), "divide ESS by the contributors (n, the default) or by all rows", "n"
     )

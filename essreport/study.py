@@ -5,6 +5,7 @@ from typing import Literal, NamedTuple
 
 from essreport.description import Description
 from essreport.options import AnalysisOptions
+from essreport.version import VERSION
 
 _MOST_SETS_SIDE_BY_SIDE = 4
 
@@ -36,6 +37,8 @@ class Study:
     lookalikes: tuple[tuple[str, ...], ...] = ()
     inputs: tuple[InputDigest, ...] = ()
     description: Description = field(default_factory=Description)
+    version: str = VERSION
+    """The release that computed the numbers."""
 
     @property
     def importance(self) -> bool:

@@ -19,10 +19,19 @@ class Rows(NamedTuple):
     """Rows in no particular order. A missing weight is NaN."""
 
     weight: np.ndarray
-    time: np.ndarray
-    """A position in `Weights.times`; 0 where there are none."""
+    time: np.ndarray | int
+    """A position in `Weights.times` (0 where there are none), for each row or for all."""
     group: np.ndarray | None
     unit: np.ndarray
+
+    def at(self, time: int) -> "Rows":
+        """The rows at one of the times that are here."""
+        if isinstance(self.time, int):
+            return self
+        rows = np.flatnonzero(self.time == time)
+        return Rows(
+            self.weight[rows], time, None if self.group is None else self.group[rows], self.unit[rows]
+        )
 
 
 class Slab(NamedTuple):

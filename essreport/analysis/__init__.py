@@ -1,0 +1,1 @@
+"""Computes every number, from kernels on plain arrays up to tables and findings."""

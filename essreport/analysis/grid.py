@@ -1,0 +1,110 @@
+"""Every cell's statistics as arrays by set, time and group, and the key columns that label them."""
+
+import datetime
+from collections.abc import Mapping, Sequence
+from dataclasses import dataclass
+from functools import cached_property
+from typing import Any
+
+import numpy as np
+import pandas as pd
+import pyarrow as pa
+
+from essreport.analysis.findings import Label
+from essreport.levels import Levels
+from essreport.study import Study
+
+
+def plain_label(value: Any) -> Label:
+    """A time or a group as JSON holds it: dates are ISO text."""
+    if value is None or value is pd.NaT or value != value:
+        return None
+    if isinstance(value, datetime.datetime):
+        return value.date().isoformat() if value.time() == datetime.time() else value.isoformat()
+    if isinstance(value, datetime.date):
+        return value.isoformat()
+    return value.item() if isinstance(value, np.generic) else value
+
+
+def categories(values: Sequence[Any] | pd.Index) -> pd.CategoricalDtype:
+    return pd.CategoricalDtype(values, ordered=True)
+
+
+def _index(levels: Levels | None) -> pd.Index:
+    if levels is None:
+        return pd.Index([], dtype=str)
+    dated = pa.types.is_date(levels.values.type)
+    return pd.Index((levels.values.cast(pa.timestamp("s")) if dated else levels.values).to_pandas())
+
+
+@dataclass(frozen=True)
+class Grid:
+    study: Study
+    times: Levels | None
+    groups: Levels | None
+    arrays: Mapping[str, np.ndarray]
+    """By set, time and cell. Cell 0 is the pooled one, and cell g + 1 is group g."""
+
+    def __getitem__(self, name: str) -> np.ndarray:
+        return self.arrays[name]
+
+    @property
+    def shape(self) -> tuple[int, ...]:
+        return self.arrays["n"].shape
+
+    def set_column(self, positions: np.ndarray) -> pd.Categorical:
+        return pd.Categorical.from_codes(positions, dtype=self._types["set"], validate=False)
+
+    def time_column(self, positions: np.ndarray) -> Any:
+        """Numbers, dates or an ordered categorical."""
+        times = self._types["time"]
+        if self.times is None:
+            positions = np.full(len(positions), -1, np.int8)
+        elif times.categories.dtype.kind in "iufM":
+            return times.categories.array.take(positions)
+        return pd.Categorical.from_codes(positions, dtype=times, validate=False)
+
+    def group_column(self, cells: np.ndarray) -> pd.Categorical:
+        return pd.Categorical.from_codes(cells - 1, dtype=self._types["group"], validate=False)
+
+    def time_label(self, position: int | np.integer) -> Label:
+        return None if self.times is None else plain_label(self.times.values[int(position)].as_py())
+
+    def group_label(self, cell: int | np.integer) -> Label:
+        return plain_label(self.groups.values[int(cell) - 1].as_py()) if self.groups and cell else None
+
+    def place(self, time: int | None = None, cell: int = 0) -> dict[str, Any]:
+        """A place in the first set, as a finding takes it."""
+        when = None if time is None else self.time_label(time)
+        return {"set": self.study.sets[0].name, "time": when, "group": self.group_label(cell)}
+
+    def numbers(self, time: int, cell: int = 0, *more: str) -> dict[str, Any]:
+        """A cell of the first set, as a finding quotes it."""
+        values = {name: self[name][0, time, cell] for name in ("rows", "n", "ess", "ess_fraction", *more)}
+        return {"time": self.time_label(time), "group": self.group_label(cell), **values}
+
+    @cached_property
+    def _types(self) -> dict[str, pd.CategoricalDtype]:
+        names = [name for name, _ in self.study.sets]
+        return {
+            "set": categories(names),
+            "time": categories(_index(self.times)),
+            "group": categories(_index(self.groups)),
+        }
+
+
+def positions(*shape: int) -> list[np.ndarray]:
+    """For each axis, the position on it of every element of an array of this shape."""
+    small = np.int16 if max(shape) < 1 << 15 else np.int32
+    return [np.broadcast_to(axis, shape).ravel() for axis in np.indices(shape, small, sparse=True)]
+
+
+def frame(columns: Mapping[str, Any]) -> pd.DataFrame:
+    flat = {name: v.ravel() if isinstance(v, np.ndarray) else v for name, v in columns.items()}
+    return pd.DataFrame(flat, copy=False)
+
+
+def whole_numbers(values: np.ndarray) -> pd.arrays.IntegerArray:
+    """Counts that can be undefined."""
+    missing = np.isnan(values.ravel())
+    return pd.arrays.IntegerArray(np.where(missing, 0, values.ravel()).astype(np.int64), missing)

@@ -1,0 +1,189 @@
+"""Everything that needs the rows, for one slab. Each cell is sorted once and serves all statistics."""
+
+from typing import NamedTuple
+
+import numpy as np
+import pyarrow as pa
+
+from essreport.analysis import linking
+from essreport.analysis.distribution import PERCENTILES, concentration_curve, n_half, percentile
+from essreport.analysis.dominance import heaviest, top_weights
+from essreport.analysis.kish import Sums, ess_less, merged, relative_weights, sum_up
+from essreport.analysis.scales import Scale
+from essreport.analysis.segments import Segments
+from essreport.arrays import code_type, partition
+from essreport.weights import Slab
+
+Columns = dict[str, np.ndarray]
+
+
+class Task(NamedTuple):
+    scale: Scale
+    n_groups: int
+    """0 without a group column."""
+    linked: bool
+    cut_offs: np.ndarray
+    curves: bool
+
+
+class SlabResult(NamedTuple):
+    cells: Columns
+    """Arrays by time and then by cell, the pooled one first. Some have a third axis."""
+    heaviest_ids: pa.Array
+    """For the places where `cells["is_top"]` holds, in order."""
+    by_time: list[Sums]
+    """Each time's pooled sums: as given, and then for each pair of cut-offs."""
+    n_changed: np.ndarray
+
+
+class _Level(NamedTuple):
+    """The groups' cells, or the pooled ones."""
+
+    cell: np.ndarray
+    """Of each row."""
+    ranked: Segments
+    sums: Sums
+
+
+@np.errstate(all="ignore")
+def analyse_slab(task: Task, slab: Slab) -> SlabResult:
+    rows, scale = slab.rows, task.scale
+    n_times, n_groups = len(slab.times), max(task.n_groups, 1)
+    n_cells = n_times * n_groups
+    contributes = scale.contributes(rows.weight)
+    time, cell = _cells_of(slab, n_groups)
+    if task.linked:  # First, since all that follows relies on distinct ids.
+        own = linking.states(rows, contributes, n_groups)
+        earlier, later = linking.link(slab, own, n_groups, scale)
+
+    idle = np.flatnonzero(~contributes)
+    order, counts = _contributors_by_cell(cell, idle, n_cells)
+    unsorted = rows.weight if order is None else rows.weight.take(order)
+
+    def units(positions: np.ndarray) -> np.ndarray:
+        return rows.unit[positions if order is None else order[positions]]
+
+    inner = Segments.sorting(unsorted.copy(), counts)
+    top = heaviest(unsorted, counts, inner, lambda chosen: slab.ids.ranks(units(chosen)))
+    level, columns = _describe(cell, inner, task)
+    missing = np.isnan(rows.weight[idle])
+    columns["n_missing"] = np.bincount(cell[idle[missing]], minlength=n_cells)
+    columns["n_zero"] = np.bincount(cell[idle[~missing]], minlength=n_cells)
+    columns["top"] = top
+    truncated, n_changed = _truncate(inner, task)
+    columns["truncated_ess"] = _ess_of(truncated, scale, n_cells)
+    by_time = [
+        merged(sums.map(lambda a: a.reshape(n_times, n_groups)), scale) for sums in [level.sums, *truncated]
+    ]
+    if task.linked:
+        columns |= _stayers(rows.weight, level, contributes, earlier == own, later == own, scale)
+    parts = [{name: array.reshape(n_times, n_groups, *array.shape[1:]) for name, array in columns.items()}]
+
+    if task.n_groups:
+        everyone = Segments.sorting(inner.values.copy(), counts.reshape(n_times, n_groups).sum(axis=1))
+        level, pooled = _describe(time, everyone, task)
+        pooled |= {name: parts[0][name].sum(axis=1) for name in ("n_missing", "n_zero")}
+        candidates = top[top >= 0]
+        per_time = (top >= 0).reshape(n_times, -1).sum(axis=1)
+        best = heaviest(
+            unsorted[candidates], per_time, everyone, lambda c: slab.ids.ranks(units(candidates[c]))
+        )
+        pooled["top"] = np.append(candidates, -1)[best]
+        pooled["truncated_ess"] = _ess_of(by_time[1:], scale, n_times)
+        if task.linked:
+            stayed, stays = earlier >= linking.FIRST_GROUP, later >= linking.FIRST_GROUP
+            pooled |= _stayers(rows.weight, level, contributes, stayed, stays, scale)
+        parts.insert(0, {name: array[:, None] for name, array in pooled.items()})
+
+    cells = {name: np.concatenate([part[name] for part in parts], axis=1) for name in columns}
+    top = cells.pop("top")
+    cells["is_top"] = top >= 0
+    return SlabResult(cells, slab.ids.labels(units(top[top >= 0])), by_time, n_changed)
+
+
+def _cells_of(slab: Slab, n_groups: int) -> tuple[np.ndarray, np.ndarray]:
+    """Each row's time within the slab, and its cell."""
+    rows, dtype = slab.rows, code_type(len(slab.times) * n_groups)
+    if isinstance(rows.time, int):
+        time = np.zeros(len(rows.weight), dtype)
+    else:
+        time = np.subtract(rows.time, slab.times.start, dtype=np.int32).astype(dtype)
+    return time, time if rows.group is None else time * dtype.type(n_groups) + rows.group.astype(dtype)
+
+
+def _contributors_by_cell(
+    cell: np.ndarray, idle: np.ndarray, n_cells: int
+) -> tuple[np.ndarray | None, np.ndarray]:
+    """The contributors' rows cell by cell (None if that is all rows as they are), and the counts."""
+    if n_cells == 1 and not idle.size:
+        return None, np.array([len(cell)])
+    codes = cell.copy()
+    codes[idle] = n_cells
+    order, counts = partition(codes, n_cells + 1)
+    return order[: len(cell) - len(idle)], counts[:-1]
+
+
+def _describe(cell: np.ndarray, ranked: Segments, task: Task) -> tuple[_Level, Columns]:
+    scale = task.scale
+    sums, relative = sum_up(ranked, scale)
+    columns = {
+        "n": sums.n,
+        "n_negative": ranked.sum(ranked.values < scale.zero) if (sums.low < scale.zero).any() else 0 * sums.n,
+        "sum_w": scale.natural(sums.total, sums.shift),
+        "ess": sums.ess(scale),
+        "cv": np.sqrt(sums.n * sums.scatter) / np.abs(sums.total),
+        "mean": sums.mean(scale),
+        "sd": sums.sd(scale),
+        "min": scale.plain(sums.low),
+        **{f"p{percent:02}": percentile(ranked, percent, scale) for percent in PERCENTILES},
+        "max": scale.plain(sums.high),
+        "n_half": n_half(ranked, relative, sums.total),
+        **top_weights(ranked, sums, scale),
+    }
+    if task.curves:
+        columns["curve"] = concentration_curve(ranked, relative, sums.total)
+    return _Level(cell, ranked, sums), columns
+
+
+def _truncate(ranked: Segments, task: Task) -> tuple[list[Sums], np.ndarray]:
+    values, sums, n_changed = ranked.values, [], []
+    for lower, upper in task.cut_offs:
+        clipped = np.clip(values, lower, upper)
+        sums.append(sum_up(ranked.holding(clipped), task.scale)[0])
+        n_changed.append(np.count_nonzero(clipped != values))
+    return sums, np.array(n_changed, int)
+
+
+def _ess_of(sums: list[Sums], scale: Scale, n_cells: int) -> np.ndarray:
+    return np.reshape([one.ess(scale) for one in sums], (len(sums), n_cells)).T
+
+
+def _stayers(
+    weight: np.ndarray,
+    level: _Level,
+    contributes: np.ndarray,
+    stayed: np.ndarray,
+    stays: np.ndarray,
+    scale: Scale,
+) -> Columns:
+    """n and ESS of the contributors who were also there at the time before, and of those who will be next."""
+    cell, _, sums = level
+
+    def collect(mask: np.ndarray) -> Segments:
+        rows = np.flatnonzero(mask)
+        return Segments.collecting(weight[rows], cell[rows], len(sums.n))
+
+    columns = {}
+    for name, both in (("stayed", stayed), ("stays", stays)):
+        gone = collect(contributes & ~both)
+        relative = relative_weights(gone, sums.shift, scale)
+        columns[f"n_{name}"] = sums.n - gone.counts
+        columns[f"ess_{name}"] = ess_less(
+            sums,
+            gone.counts,
+            gone.sum(relative),
+            gone.sum(np.square(relative)),
+            lambda unsafe, both=both: collect(contributes & both & unsafe[cell]),  # type: ignore[misc]
+            scale,
+        )
+    return columns

@@ -1,0 +1,185 @@
+"""Analysis weights: runs the kernel over every set and slab, and lays the results out as tables."""
+
+from functools import partial
+from typing import NamedTuple
+
+import numpy as np
+import pandas as pd
+import pyarrow as pa
+
+from essreport.analysis.balance import balance_table
+from essreport.analysis.changes import changes_table, pooling_table, steps
+from essreport.analysis.cutoffs import cut_offs
+from essreport.analysis.distribution import CURVE_PERCENTS, PERCENTILES
+from essreport.analysis.findings import ranked
+from essreport.analysis.grid import Grid, frame, positions, whole_numbers
+from essreport.analysis.kish import Sums, merged
+from essreport.analysis.people import dominance_tables
+from essreport.analysis.result import Analysis
+from essreport.analysis.scales import scale_of
+from essreport.analysis.slab import SlabResult, Task, analyse_slab
+from essreport.analysis.weight_findings import weight_findings
+from essreport.weights import Weights, WeightSet
+
+CELL_COLUMNS = (
+    "rows", "n", "n_zero", "n_missing", "n_negative", "sum_w", "ess", "ess_fraction", "deff", "cv", "mean", "sd",
+    "min", *(f"p{percent:02}" for percent in PERCENTILES), "max", "max_share", "n_half",
+)  # fmt: skip
+
+
+class _SetResult(NamedTuple):
+    slabs: list[SlabResult]
+    overall: dict[str, np.ndarray]
+    """Over all times: as given, and then for each percent."""
+
+
+@np.errstate(all="ignore")
+def analyse_weights(weights: Weights) -> Analysis:
+    study = weights.study
+    percents = sorted({percent for percent in study.options.truncate if percent})
+    results = [_analyse_set(weight_set, weights, percents) for weight_set in weights.sets]
+    slabs = [slab for result in results for slab in result.slabs]
+    grid = _grid(weights, slabs)
+    overall = {name: np.array([result.overall[name] for result in results]) for name in results[0].overall}
+
+    tables = {"cells": _cells_table(grid)}
+    parts = steps(grid)
+    if grid.shape[1] > 1:
+        tables["changes"] = changes_table(grid, parts)
+    if weights.groups:
+        tables["pooling"] = pooling_table(grid)
+    tables |= dominance_tables(grid, pa.concat_arrays([slab.heaviest_ids for slab in slabs]))
+    if percents:
+        tables |= _truncation_tables(grid, overall, percents)
+    if weights.baseline:
+        tables["balance"] = balance_table(weights, grid)
+    tables["sets"] = _sets_table(grid, overall)
+    if study.repeated:
+        tables["ranges"] = _ranges_table(grid)
+    if "curve" in grid.arrays:
+        tables["concentration"] = _concentration_table(grid)
+    return Analysis(study, tables, ranked(weight_findings(grid, parts, tables)), study.sets[0].name)
+
+
+def _analyse_set(weight_set: WeightSet, weights: Weights, percents: list[float]) -> _SetResult:
+    scale = scale_of(weight_set.log)
+    cuts = cut_offs(weight_set, percents) if percents else np.empty((0, 2))
+    several_times = len(weights.times or ()) > 1
+    task = Task(scale, len(weights.groups or ()), weights.study.linked, cuts, curves=not several_times)
+    slabs = weight_set.map_slabs(partial(analyse_slab, task))
+    by_time = np.concatenate([np.array(slab.by_time).swapaxes(0, 1) for slab in slabs], axis=-1)
+    sums = Sums(*by_time)
+    sums = merged(sums._replace(shift=sums.shift.astype(slabs[0].by_time[0].shift.dtype)), scale)
+    lower, upper = scale.plain(np.vstack([[np.nan, np.nan], cuts])).T
+    overall = {
+        "lower": lower,
+        "upper": upper,
+        "n_changed": np.append(0, np.sum([slab.n_changed for slab in slabs], axis=0)),
+        "mean": sums.mean(scale),
+        "sd": sums.sd(scale),
+        "min": scale.plain(sums.low),
+        "max": scale.plain(sums.high),
+    }
+    return _SetResult(slabs, overall)
+
+
+def _grid(weights: Weights, slabs: list[SlabResult]) -> Grid:
+    shape = len(weights.sets), len(weights.times or [None])
+    arrays = {}
+    for name, first in slabs[0].cells.items():
+        arrays[name] = np.concatenate([slab.cells[name] for slab in slabs]).reshape(*shape, *first.shape[1:])
+    n, ess = arrays["n"], arrays["ess"]
+    arrays["rows"] = n + arrays["n_zero"] + arrays["n_missing"]
+    denominator = arrays[weights.study.options.denominator]
+    arrays["ess_fraction"] = ess / denominator
+    arrays["truncated_fraction"] = arrays["truncated_ess"] / denominator[..., None]
+    arrays["deff"] = np.where(ess > 0, n / ess, np.nan)
+    arrays["cv"] = np.where(ess > 0, arrays["cv"], np.nan)
+    arrays["max_share"] = arrays["share"][..., 0]
+    return Grid(weights.study, weights.times, weights.groups, arrays)
+
+
+def _cells_table(grid: Grid) -> pd.DataFrame:
+    sets, times, cells = positions(*grid.shape)
+    keys = {"set": grid.set_column(sets), "time": grid.time_column(times), "group": grid.group_column(cells)}
+    return frame(
+        keys | {name: grid[name] for name in CELL_COLUMNS} | {"n_half": whole_numbers(grid["n_half"])}
+    )
+
+
+def _truncation_tables(
+    grid: Grid, overall: dict[str, np.ndarray], percents: list[float]
+) -> dict[str, pd.DataFrame]:
+    n_sets, n_times, n_cells = grid.shape
+    ess, fraction = (np.moveaxis(grid[name], -1, 1) for name in ("truncated_ess", "truncated_fraction"))
+    sets, levels = positions(n_sets, len(percents))
+    summary = {
+        "set": grid.set_column(sets),
+        "percent": np.take(percents, levels),
+        **{name: values[:, 1:] for name, values in overall.items()},
+        **_lowest(ess[..., 0], fraction[..., 0])[1],
+    }
+    sets, levels, times, cells = positions(n_sets, len(percents), n_times, n_cells)
+    by_cell = {
+        "set": grid.set_column(sets),
+        "percent": np.take(percents, levels),
+        "time": grid.time_column(times),
+        "group": grid.group_column(cells),
+        "ess": ess,
+        "ess_fraction": fraction,
+    }
+    return {"truncation": frame(summary), "truncated_cells": frame(by_cell)}
+
+
+def _lowest(ess: np.ndarray, fraction: np.ndarray) -> tuple[np.ndarray, dict[str, np.ndarray]]:
+    """The time (the last axis) of the lowest ESS fraction; that fraction, and the ESS then."""
+    time = np.nan_to_num(fraction, nan=np.inf).argmin(axis=-1, keepdims=True)
+    columns = {"lowest_fraction": fraction, "ess_at_lowest": ess}
+    return time[..., 0], {name: np.take_along_axis(values, time, -1) for name, values in columns.items()}
+
+
+def _sets_table(grid: Grid, overall: dict[str, np.ndarray]) -> pd.DataFrame:
+    """Each set in one row. Its ESS figures are those of single pooled cells, never of several times."""
+    fraction = grid["ess_fraction"][..., 0]
+    time, lowest = _lowest(grid["ess"][..., 0], fraction)
+    return frame(
+        {
+            "set": grid.set_column(np.arange(grid.shape[0])),
+            "role": [role for _, role in grid.study.sets],
+            **{
+                name: grid[name][..., 0].sum(axis=1)
+                for name in ("rows", "n", "n_zero", "n_missing", "n_negative")
+            },
+            **{name: overall[name][:, 0] for name in ("mean", "sd", "min", "max")},
+            "median_fraction": _median(fraction, axis=1),
+            **lowest,
+            "time_of_lowest": grid.time_column(time),
+        }
+    )
+
+
+def _ranges_table(grid: Grid) -> pd.DataFrame:
+    """Across repeated sets, such as imputations."""
+    times, cells = positions(*grid.shape[1:])
+    columns = {"time": grid.time_column(times), "group": grid.group_column(cells)}
+    for name in ("n", "ess", "ess_fraction"):
+        values = grid[name][: len(grid.study.weight_names)].astype(float)
+        columns |= {
+            f"{name}_min": np.fmin.reduce(values),
+            f"{name}_median": _median(values, axis=0),
+            f"{name}_max": np.fmax.reduce(values),
+        }
+    return frame(columns)
+
+
+def _concentration_table(grid: Grid) -> pd.DataFrame:
+    sets, cells, points = positions(*grid["curve"][:, 0].shape)
+    keys = {"set": grid.set_column(sets), "group": grid.group_column(cells)}
+    return frame(keys | {"heaviest_percent": np.take(CURVE_PERCENTS, points), "share": grid["curve"]})
+
+
+def _median(values: np.ndarray, axis: int) -> np.ndarray:
+    ordered = np.sort(values, axis=axis)  # NaN sorts last.
+    known = np.sum(~np.isnan(values), axis=axis, keepdims=True)
+    low, high = (np.take_along_axis(ordered, rank, axis) for rank in ((known - 1) // 2, known // 2))
+    return ((low + high) / 2).squeeze(axis)

@@ -1,0 +1,156 @@
+"""The public functions."""
+
+import os
+from contextlib import AbstractContextManager, ExitStack
+from pathlib import Path
+from typing import TYPE_CHECKING, Any
+
+import numpy as np
+
+from essreport import rbridge
+from essreport.analysis.importance import analyse_draws
+from essreport.analysis.vectors import ess_of_rows
+from essreport.analysis.weighting import analyse_weights
+from essreport.diagnostics import Diagnostics
+from essreport.errors import EssReportError, UsageError, option, quote
+from essreport.inputs.loading import load_weights
+from essreport.inputs.readers import open_data
+from essreport.inputs.source import Source
+from essreport.inputs.vectors import checked_weights
+from essreport.options import AnalysisOptions, DocumentOptions
+from essreport.results import read_json
+from essreport.weights import Weights
+
+if TYPE_CHECKING:
+    from essreport.appendix import Report
+
+
+def ess(weights: Any, *, log: bool = False, axis: int | None = None, allow_negative: bool = False) -> Any:
+    """Kish's effective sample size, ESS = (sum w)^2 / sum w^2.
+
+    Parameters
+    ----------
+    weights : array_like
+        Weights of any size. Zero and missing ones do not count.
+    log : bool
+        The values are natural logarithms of the weights.
+    axis : int, optional
+        The axis along which one ESS is taken. An array of more than one dimension needs it.
+    allow_negative : bool
+        Negative weights are real, as after linear calibration.
+
+    Returns
+    -------
+    float or numpy.ndarray
+        NaN where no weight is positive.
+
+    Examples
+    --------
+    >>> ess([1, 1, 3, 3])
+    3.2
+    >>> ess([[1, 1], [1, 3]], axis=1).tolist()
+    [2.0, 1.6]
+    """
+    array = checked_weights(
+        weights, axis, AnalysisOptions.parse({"log": log, "allow_negative": allow_negative})
+    )
+    values = ess_of_rows(array.reshape(int(np.prod(array.shape[:-1])), array.shape[-1]), log)
+    return values.item() if array.ndim == 1 else values.reshape(array.shape[:-1])
+
+
+def diagnose(data: Any, **options: Any) -> Diagnostics:
+    """Compute the effective sample size, ESS = (sum w)^2 / sum w^2, and all that explains it.
+
+    Parameters
+    ----------
+    data : path, data frame, array or R object
+        A table of weights in a file, or as a pandas, polars, Arrow or Dask frame; a vector of weights; a
+        matrix or a list of importance draws; or an R object, live or in an ``.rds`` file.
+    **options
+        The analysis options, such as ``weight``, ``id``, ``time``, ``group``, ``kind`` and ``log``.
+        ``essreport report --help`` and ``docs/options.md`` list them.
+
+    Returns
+    -------
+    Diagnostics
+
+    Raises
+    ------
+    EssReportError
+        If the input is invalid. An ESS that is undefined is a result (NaN), not an error.
+
+    Examples
+    --------
+    >>> visits = {"id": [1, 2, 3, 4, 1, 2, 3], "visit": [0, 0, 0, 0, 1, 1, 1], "w": [1, 1, 1, 5, 1, 1, 1]}
+    >>> d = diagnose(visits, weight="w", id="id", time="visit")
+    >>> d.cells[["time", "n", "ess"]].round(2)
+       time  n   ess
+    0     0  4  2.29
+    1     1  3  3.00
+    """
+    return analyse(data, AnalysisOptions.parse(options))
+
+
+def _open(data: Any, options: AnalysisOptions) -> AbstractContextManager[Source]:
+    if any(map(rbridge.is_r_source, (data, *options.multiply_by, *options.divide_by))):
+        return rbridge.open_r(data, options)
+    for name in ("data", "object"):
+        if getattr(options, name) is not None:
+            raise UsageError(f"{option(name)} goes with an R object, and the input is none. Leave it out.")
+    return open_data(data, options)
+
+
+def analyse(data: Any, options: AnalysisOptions) -> Diagnostics:
+    with ExitStack() as stack:
+        source = stack.enter_context(_open(data, options))
+        loaded = stack.enter_context(load_weights(source))
+        analysis = analyse_weights(loaded) if isinstance(loaded, Weights) else analyse_draws(loaded)
+    return Diagnostics(analysis, (file.path.absolute() for file in source.files))
+
+
+def report(*diagnostics: Diagnostics, **options: Any) -> "Report":
+    """Make an appendix of one or more analyses.
+
+    Parameters
+    ----------
+    *diagnostics : Diagnostics
+        Results of `diagnose`. With several, each one's ``label`` option is its heading.
+    **options
+        The document options, such as ``title``, ``definition``, ``inclusion`` and ``show_ids``.
+
+    Returns
+    -------
+    Report
+        It displays in a notebook, and ``save("appendix.pdf")`` writes it.
+
+    Examples
+    --------
+    >>> appendix = report(diagnose([1, 1, 3, 3]), title="Appendix C")
+    >>> "<h1>Appendix C</h1>" in appendix.to_html()
+    True
+    """
+    from essreport.appendix import Report
+
+    if not diagnostics or not all(isinstance(one, Diagnostics) for one in diagnostics):
+        raise UsageError("A report takes results of diagnose(), as in report(diagnose(data, weight='sw')).")
+    return Report(diagnostics, DocumentOptions.parse(options))
+
+
+def load_all(path: str | os.PathLike[str]) -> list[Diagnostics]:
+    file = Path(path).expanduser()
+    try:
+        content = file.read_bytes()
+    except OSError as error:
+        raise EssReportError(f"Cannot read {quote(path)}: {error.strerror}.") from None
+    return [Diagnostics(analysis, [file.absolute()]) for analysis in read_json(content, quote(file.name))]
+
+
+def load(path: str | os.PathLike[str]) -> Any:
+    """Read back a JSON result, so that an appendix can be made without the data.
+
+    Returns
+    -------
+    Diagnostics, or a list of them if the file holds several analyses
+    """
+    loaded = load_all(path)
+    return loaded[0] if len(loaded) == 1 else loaded

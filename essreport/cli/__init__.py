@@ -1,0 +1,84 @@
+"""The `essreport` command. Each subcommand imports what it needs when it runs, so that help comes at once."""
+
+import argparse
+import os
+import sys
+import warnings
+from collections.abc import Sequence
+from typing import Any
+
+from essreport.cli import build, demo, doctor, r, report
+from essreport.errors import EssReportError, EssReportWarning, dialect
+from essreport.version import VERSION
+
+_INTERRUPTED, _PIPE_CLOSED = 130, 141
+
+_EXAMPLES = """\
+examples:
+  essreport demo
+  essreport report weights.csv --weight sw --id patient --time visit --group arm -o appendix.pdf
+  essreport report design.rds -o appendix.docx
+  essreport build essreport.toml
+
+exit codes: 0 done; 1 invalid input or a failed report; 2 bad usage or configuration;
+            3 written, but a fail_below rule was met; 4 another build is running"""
+
+
+def _parser() -> argparse.ArgumentParser:
+    parser = argparse.ArgumentParser(
+        prog="essreport",
+        description="Turns weights into a study appendix on effective sample size (ESS).",
+        epilog=_EXAMPLES,
+        formatter_class=argparse.RawDescriptionHelpFormatter,
+    )
+    parser.add_argument("--version", action="version", version=f"essreport {VERSION}")
+    commands = parser.add_subparsers(title="commands", metavar="COMMAND", required=True)
+    for command in (report, build, demo, doctor, r):
+        command.register(commands)
+    return parser
+
+
+def _say(message: object) -> None:
+    print(f"essreport: {message}", file=sys.stderr)
+
+
+def _show_warning(message: Warning | str, category: type[Warning], *_: Any, **__: Any) -> None:
+    _say(
+        f"warning: {message}" if issubclass(category, EssReportWarning) else f"{category.__name__}: {message}"
+    )
+
+
+def main(arguments: Sequence[str] | None = None) -> int:
+    for stream in (sys.stdout, sys.stderr):
+        if hasattr(stream, "reconfigure"):  # Under cron the locale may be ASCII.
+            stream.reconfigure(errors="backslashreplace")
+    try:
+        parser = _parser()
+        if not (sys.argv[1:] if arguments is None else arguments):
+            parser.print_help(sys.stderr)
+            return 2
+        given = parser.parse_args(arguments)
+        with dialect("cli"), warnings.catch_warnings():
+            warnings.showwarning = _show_warning
+            status = given.run(given)
+        sys.stdout.flush()
+        return status
+    except EssReportError as error:
+        _say(error)
+        return error.exit_code
+    except KeyboardInterrupt:
+        _say("interrupted; no file was left half written.")
+        return _INTERRUPTED
+    except MemoryError:
+        _say("out of memory. Analyse fewer sets or times in one run, or use a larger machine.")
+        return 1
+    except OSError as error:
+        # Python would try to flush the broken stream again on its way out.
+        os.dup2(os.open(os.devnull, os.O_WRONLY), sys.stdout.fileno())
+        if isinstance(error, BrokenPipeError):
+            _say("the output was closed before all of it was written.")
+            return _PIPE_CLOSED
+        _say(
+            f"cannot {f'use {error.filename}' if error.filename else 'write the output'}: {error.strerror or error}."
+        )
+        return 1

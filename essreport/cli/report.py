@@ -1,0 +1,121 @@
+"""`essreport report`."""
+
+import argparse
+import sys
+from pathlib import Path
+from typing import Any
+
+from essreport import alarms
+from essreport.cli.bars import progress_bars
+from essreport.errors import UsageError, option, quote
+from essreport.formats import suffix_of
+from essreport.options import AnalysisOptions, DocumentOptions
+from essreport.output import check_targets
+
+_RULE_MET = 3
+
+_EXAMPLES = """\
+examples:
+  weights over follow-up, by arm:
+    essreport report weights.csv --weight sw --id patient --time visit --group arm -o appendix.pdf
+  treatment times censoring weights, with balance, for a journal that wants Word:
+    essreport report weights.csv --weight w_treat --multiply-by w_cens --id patient --time visit \\
+        --group arm --covariates age --covariates sex --number-prefix S -o supplement.docx
+  importance sampling, as tables in the terminal:
+    essreport report draws.parquet --kind importance --id subject --weight log_r --log
+  an R object:
+    essreport report design.rds --group region -o appendix.html
+  two saved results in one appendix:
+    essreport report primary.json sensitivity.json -o appendix.pdf"""
+
+
+def register(commands: Any) -> None:
+    parser = commands.add_parser(
+        "report",
+        help="analyse weights, and write an appendix or print tables",
+        description="Analyse weights, and write an appendix or print tables.\n"
+        "An option marked (+) takes a list: repeat it for each value.",
+        usage="essreport report INPUT [INPUT ...] [-o FILE] [options]",
+        epilog=_EXAMPLES,
+        formatter_class=argparse.RawDescriptionHelpFormatter,
+        allow_abbrev=False,
+    )
+    parser.add_argument(
+        "inputs",
+        nargs="+",
+        metavar="INPUT",
+        help="a table, an R object, a JSON result, or - for standard input",
+    )
+    parser.add_argument(
+        "-o",
+        "--output",
+        action="append",
+        default=[],
+        metavar="FILE",
+        help=".html, .pdf, .docx or .md for a document; .json or .csv for data (+)",
+    )
+    parser.add_argument(
+        "--fail-below",
+        action="append",
+        metavar="RULE",
+        help="exit with 3 below ess=50 or ess_fraction=0.3 (+)",
+    )
+    for title, options in (("analysis options", AnalysisOptions), ("document options", DocumentOptions)):
+        group = parser.add_argument_group(title)
+        for name, spec in options.specs().items():
+            flag, help_text = "--" + name.replace("_", "-"), spec.help + " (+)" * spec.many
+            if spec.type == "flag":
+                group.add_argument(flag, action="store_true", help=help_text)
+            else:
+                metavar = spec.metavar or "|".join(spec.choices)
+                group.add_argument(flag, action="append", metavar=metavar, help=help_text)
+    parser.set_defaults(run=run)
+
+
+def _given(arguments: argparse.Namespace, options: type[AnalysisOptions | DocumentOptions]) -> dict[str, Any]:
+    given = {}
+    for name, spec in options.specs().items():
+        value = getattr(arguments, name)
+        if isinstance(value, list) and not spec.many:
+            if len(value) > 1:
+                raise UsageError(f"{option(name)} takes one value, and was given {len(value)}.")
+            value = value[0]
+        if value not in (None, False):
+            given[name] = value
+    return given
+
+
+def run(arguments: argparse.Namespace) -> int:
+    given = _given(arguments, AnalysisOptions)
+    AnalysisOptions.parse(given)
+    document = DocumentOptions.parse(_given(arguments, DocumentOptions))
+    rule = alarms.rule_from_arguments(arguments.fail_below)
+    outputs = [Path(output) for output in arguments.output]
+    for output in outputs:
+        suffix_of(output)
+    check_targets(outputs, [Path(name) for name in arguments.inputs if name != "-"])
+
+    with progress_bars(enabled=True):
+        from essreport.api import analyse, load_all
+        from essreport.appendix import Report
+
+        results = []
+        for name in arguments.inputs:
+            if Path(name).suffix.lower() != ".json":
+                label = {"label": Path(name).name} if len(arguments.inputs) > 1 else {}
+                results.append(analyse(name, AnalysisOptions.parse(label | given)))
+                continue
+            results += load_all(name)
+            if given:
+                raise UsageError(
+                    f"{quote(name)} is a finished analysis: leave out {option(next(iter(given)))}."
+                )
+        if outputs:
+            Report(results, document).save(*outputs)
+    if not outputs:
+        headings = [f"{quote(r.study.options.label)}\n\n" if r.study.options.label else "" for r in results]
+        print(*(f"{heading}{result}" for heading, result in zip(headings, results)), sep="\n\n")
+    messages = [message for result in results if rule and (message := alarms.breach_message(result, rule))]
+    for message in messages:
+        print(f"essreport: {message}", file=sys.stderr)
+    return _RULE_MET if messages else 0

@@ -1,0 +1,85 @@
+"""Rows filed by slab, so that all rows of a slab can be fetched without reading the others."""
+
+from collections.abc import Iterable, Mapping, Sequence
+from dataclasses import dataclass
+from typing import NamedTuple
+
+import numpy as np
+
+from essreport.arrays import pack, partition
+from essreport.inputs.scratch import Kept, Scratch
+
+SLAB_ROWS = 1 << 17
+# Every chunk has a piece of every slab, so their number is capped.
+_MOST_SLABS = 1_000
+
+
+@dataclass(frozen=True)
+class Plan:
+    """Which keys (times, or individuals) go together. Each level of the set column has its own slabs."""
+
+    edges: np.ndarray
+    n_levels: int
+
+    @classmethod
+    def of(cls, counts: np.ndarray, n_levels: int) -> "Plan":
+        target = max(SLAB_ROWS, int(counts.sum()) // _MOST_SLABS)
+        return cls(pack(np.maximum(counts // n_levels, 1), target), n_levels)
+
+    @property
+    def per_level(self) -> int:
+        return len(self.edges) - 1
+
+    def slabs(self, level: int) -> range:
+        return range(level * self.per_level, (level + 1) * self.per_level)
+
+    def keys(self, slab: int) -> range:
+        index = slab % self.per_level
+        return range(int(self.edges[index]), int(self.edges[index + 1]))
+
+    def slab_of(self, key: np.ndarray, level: np.ndarray | None) -> np.ndarray:
+        slab = key
+        if self.per_level < self.edges[-1]:
+            slab = np.repeat(np.arange(self.per_level, dtype=np.int32), np.diff(self.edges)).take(key)
+        return slab if level is None else level.astype(np.int32) * self.per_level + slab
+
+
+class Piece(NamedTuple):
+    """One chunk's rows in the order of their slabs."""
+
+    columns: Mapping[str | int, Kept]
+    offsets: list[int]
+
+
+def file_rows(
+    columns: Mapping[str | int, np.ndarray], slab: np.ndarray, n_slabs: int, scratch: Scratch
+) -> Piece:
+    if (slab[1:] >= slab[:-1]).all():
+        counts = np.bincount(slab, minlength=n_slabs)
+    else:
+        order, counts = partition(slab, n_slabs)
+        columns = {name: values.take(order) for name, values in columns.items()}
+    kept = {name: scratch.keep(values) for name, values in columns.items()}
+    return Piece(kept, [0, *np.cumsum(counts).tolist()])
+
+
+class Store:
+    def __init__(self, pieces: Sequence[Piece], plan: Plan) -> None:
+        self.pieces = pieces
+        self.plan = plan
+        self.sizes = np.diff(np.sum([piece.offsets for piece in pieces], axis=0))
+        self.rewritten: dict[tuple[str | int, int], Kept] = {}
+        """New values for a column of a slab, in the order in which `read` gave the old ones."""
+
+    def has(self, name: str) -> bool:
+        return name in self.pieces[0].columns
+
+    def read(self, name: str | int, slab: int) -> np.ndarray:
+        if (name, slab) in self.rewritten:
+            return self.rewritten[name, slab][:]
+        parts = ((piece.columns[name], piece.offsets[slab], piece.offsets[slab + 1]) for piece in self.pieces)
+        arrays = [column[start:stop] for column, start, stop in parts if stop > start]
+        return np.concatenate(arrays) if arrays else self.pieces[0].columns[name][:0].copy()
+
+    def largest(self, slabs: Iterable[int]) -> int:
+        return int(self.sizes[list(slabs)].max())

@@ -1,0 +1,1 @@
+"""Renders an analysis. It selects, rounds and words, and computes no statistic."""

@@ -1,0 +1,85 @@
+"""Collects blocks in order, and numbers the tables and figures."""
+
+from collections.abc import Iterable, Sequence
+from typing import NamedTuple
+
+from essreport.reporting.document import (
+    Block,
+    Bullets,
+    Column,
+    Figure,
+    Heading,
+    Paragraph,
+    Picture,
+    Spanner,
+    Table,
+    Wording,
+    printable,
+    text,
+)
+from essreport.reporting.numbers import DASH
+
+
+class Cells(NamedTuple):
+    """One column of a table, already formatted."""
+
+    title: Wording
+    values: Sequence[Wording]
+    numeric: bool = True
+    spanner: str = ""
+
+
+class Composer:
+    def __init__(self, number_prefix: str = "") -> None:
+        self.blocks: list[Block] = []
+        self.depth = 1
+        """The level of the next heading."""
+        self._prefix = printable(number_prefix)
+        self._counts = {"Table": 0, "Figure": 0}
+
+    def heading(self, title: str) -> None:
+        self.blocks.append(Heading(self.depth, text(title), f"section-{len(self.blocks) + 1}"))
+
+    def say(self, *parts: Wording) -> None:
+        """A paragraph of these sentences; nothing if all are empty."""
+        sentences = [text(part) for part in parts if part]
+        if sentences:
+            self.blocks.append(Paragraph(text(*(p for s in sentences for p in (" ", s)))[1:]))
+
+    def formula(self, formula: Wording) -> None:
+        self.blocks.append(Paragraph(text(formula), "formula"))
+
+    def bullets(self, items: Iterable[Wording], findings: bool = False) -> None:
+        if runs := tuple(text(item) for item in items):
+            self.blocks.append(Bullets(runs, "findings" if findings else "body"))
+
+    def add(self, *blocks: Block | None) -> None:
+        self.blocks += filter(None, blocks)
+
+    def table(
+        self, caption: Wording, columns: Sequence[Cells], *notes: Wording, dash: str = "undefined"
+    ) -> Table:
+        """Numbered now, and placed with `add`, so that the text before it can name it."""
+        spanners: list[Spanner] = []
+        for before, column in zip([None, *columns], columns):
+            if before and before.spanner == column.spanner:
+                spanners[-1] = spanners[-1]._replace(columns=spanners[-1].columns + 1)
+            else:
+                spanners.append(Spanner(text(column.spanner), 1))
+        if any(DASH in column.values for column in columns if column.numeric):
+            notes = (*notes, f"A dash means {dash}.")
+        return Table(
+            self._label("Table"),
+            text(caption),
+            tuple(Column(text(column.title), column.numeric) for column in columns),
+            tuple(zip(*([text(value) for value in column.values] for column in columns), strict=True)),
+            tuple(spanners) if any(column.spanner for column in columns) else (),
+            tuple(text(note) for note in notes if note),
+        )
+
+    def figure(self, caption: Wording, alt: str, picture: Picture) -> Figure:
+        return Figure(self._label("Figure"), text(caption), printable(alt), picture)
+
+    def _label(self, kind: str) -> str:
+        self._counts[kind] += 1
+        return f"{kind}\u00a0{self._prefix}{self._counts[kind]}"

@@ -1,0 +1,118 @@
+"""A document before it has a format. Wording, rounding and numbering are settled by now.
+
+Text is typed runs, so no writer ever parses a user's label as markup.
+"""
+
+import re
+from dataclasses import dataclass
+from typing import Literal, NamedTuple, Protocol
+
+Style = Literal["plain", "emphasis", "strong", "subscript", "superscript", "code"]
+
+# Controls, direction overrides and what XML forbids.
+_UNPRINTABLE = re.compile("[\x00-\x1f\x7f-\x9f\u202a-\u202e\u2066-\u2069\ud800-\udfff\ufffe\uffff]")
+_SPACING = re.compile("\r\n|[\t\n\r\u2028\u2029]")
+_MATHS = re.compile(
+    r"\*(?P<emphasis>.+?)\*|_\{(?P<subscript>.+?)\}|\^\{(?P<superscript>.+?)\}|(?P<plain>.[^*_^]*)"
+)
+
+
+class Run(NamedTuple):
+    text: str
+    style: Style = "plain"
+
+
+Text = tuple[Run, ...]
+Wording = str | Run | Text
+
+
+def printable(value: str) -> str:
+    """On one line, with each control character spelled out."""
+    if value.isprintable():
+        return value
+    return _UNPRINTABLE.sub(lambda match: ascii(match[0])[1:-1], _SPACING.sub(" ", value))
+
+
+def text(*parts: Wording) -> Text:
+    runs: list[Run] = []
+    for part in parts:
+        runs += [Run(part)] if isinstance(part, str) else [part] if isinstance(part, Run) else part
+    return tuple(Run(printable(run.text), run.style) for run in runs if run.text)
+
+
+def maths(constant: str) -> Text:
+    """Our own notation: *italic*, _{subscript} and ^{superscript}. Never pass it a user's text."""
+    return tuple(Run(match[match.lastindex or 0], match.lastgroup) for match in _MATHS.finditer(constant))  # type: ignore[arg-type]
+
+
+def plain(runs: Text) -> str:
+    return "".join(run.text for run in runs)
+
+
+class Picture(Protocol):
+    @property
+    def svg(self) -> bytes: ...
+
+    @property
+    def png(self) -> bytes: ...
+
+
+@dataclass(frozen=True)
+class Heading:
+    level: int
+    text: Text
+    anchor: str
+
+
+@dataclass(frozen=True)
+class Paragraph:
+    text: Text
+    role: Literal["body", "formula"] = "body"
+
+
+@dataclass(frozen=True)
+class Bullets:
+    items: tuple[Text, ...]
+    role: Literal["body", "findings"] = "body"
+
+
+class Column(NamedTuple):
+    title: Text
+    numeric: bool
+
+
+class Spanner(NamedTuple):
+    title: Text
+    columns: int
+
+
+@dataclass(frozen=True)
+class Table:
+    label: str
+    caption: Text
+    columns: tuple[Column, ...]
+    rows: tuple[tuple[Text, ...], ...]
+    """The first cell heads its row."""
+    spanners: tuple[Spanner, ...] = ()
+    """A row of headings above the columns. It covers all of them; a heading may be empty."""
+    notes: tuple[Text, ...] = ()
+
+
+@dataclass(frozen=True)
+class Figure:
+    label: str
+    caption: Text
+    alt: str
+    picture: Picture
+
+
+Block = Heading | Paragraph | Bullets | Table | Figure
+
+
+@dataclass(frozen=True)
+class Document:
+    title: str
+    blocks: tuple[Block, ...]
+    authors: tuple[str, ...] = ()
+    date: str | None = None
+    paper: str = "A4"

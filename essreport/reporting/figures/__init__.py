@@ -1,0 +1,1 @@
+"""The figures. matplotlib is imported when one is drawn, not before."""

@@ -1,0 +1,37 @@
+"""What the charts take: plain values, with no matplotlib in them."""
+
+from collections.abc import Sequence
+from typing import NamedTuple
+
+import numpy as np
+
+
+class Series(NamedTuple):
+    label: str
+    values: np.ndarray
+    style: int = 0
+    """0 is the pooled or main series. A group has the same number, and so the same look, in every figure."""
+    low: np.ndarray | None = None
+    high: np.ndarray | None = None
+
+
+class Panel(NamedTuple):
+    title: str
+    series: Sequence[Series]
+    include: tuple[float, ...] = (0,)
+    """Values that the axis has to show, whatever the data."""
+
+
+class Timeline(NamedTuple):
+    name: str
+    x: np.ndarray
+    labels: Sequence[str] | None
+    """None where `x` speaks for itself."""
+
+
+class Spread(NamedTuple):
+    """Quantiles of weights: min, p01, p25, p50, p75, p99 and max along the first axis."""
+
+    label: str
+    quantiles: np.ndarray
+    style: int

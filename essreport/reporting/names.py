@@ -1,0 +1,119 @@
+"""What the study's columns, labels and people are called in print."""
+
+import re
+from collections.abc import Iterable
+from typing import Any, Literal
+
+from essreport.analysis.findings import Person
+from essreport.analysis.grid import plain_label
+from essreport.levels import MISSING_LABEL
+from essreport.reporting import numbers
+from essreport.reporting.document import printable
+from essreport.study import Study
+
+POOLED = "All"
+_CODE = re.compile(r"[-−+]?[\d.,]+|true|false", re.IGNORECASE)
+_DATE = re.compile(r"\d{4}-\d\d-\d\d($|T)")
+_OPERATOR = re.compile(r"( × | / |, )")
+
+People = Literal["alias", "id", "both"]
+
+
+def listed(items: Iterable[str], others: int = 0) -> str:
+    """
+    >>> listed("ABC"), listed("AB", others=5)
+    ('A, B and C', 'A, B and 5 more')
+    """
+    items = [*items, *([f"{others:,} more"] if others > 0 else [])]
+    return " and ".join(filter(None, [", ".join(items[:-1]), *items[-1:]]))
+
+
+def _text(value: Any) -> str:
+    label = plain_label(value)
+    is_number = isinstance(label, int | float) and not isinstance(label, bool)
+    return numbers.as_given(label) if is_number else str(label)  # type: ignore[arg-type]
+
+
+class Names:
+    def __init__(self, study: Study, people: People = "alias", rename: Iterable[str] = ()) -> None:
+        self.study, self.people = study, people
+        self._renamed = {old.strip(): new.strip() for old, _, new in (p.partition("=") for p in rename)}
+
+    def column(self, name: str) -> str:
+        return printable(self._renamed.get(name, name))
+
+    def value(self, column: str | None, value: Any) -> str:
+        label = _text(value)
+        return printable(self._renamed.get(f"{column}:{label.replace('−', '-')}", label))
+
+    @property
+    def time_name(self) -> str:
+        return self.column(self.study.options.time or "time")
+
+    @property
+    def group_name(self) -> str:
+        return self.column(self.study.options.group or "group")
+
+    def time(self, value: Any) -> str:
+        label = self.value(self.study.options.time or "time", value)
+        return label.replace("T", " ") if _DATE.match(label) else label
+
+    def moment(self, value: Any) -> str:
+        """`month 12`, `Week 4` or `2024-01-08`."""
+        label = self.time(value)
+        return f"{self.time_name}\u00a0{label}" if _CODE.fullmatch(label) else label
+
+    def at(self, value: Any) -> str:
+        """` at month 12`, with its leading space, or nothing where the study has no times."""
+        if value is None:
+            return ""
+        return f" {'on' if _DATE.match(_text(value)) else 'at'} {self.moment(value)}"
+
+    def group(self, value: Any) -> str:
+        """A bare code such as 1 says nothing without its column."""
+        if plain_label(value) is None:
+            return POOLED
+        label = self.value(self.study.options.group, value)
+        bare = _CODE.fullmatch(label) or label.casefold() == POOLED.casefold()
+        return f"{self.group_name}\u00a0=\u00a0{label}" if bare else label
+
+    def the_group(self, value: Any) -> str:
+        if value == MISSING_LABEL:
+            return f"the group with no {self.group_name}"
+        label = self.group(value)
+        return (
+            f"the group “{label}”"
+            if label == self.value(self.study.options.group, value)
+            else f"the group with {label}"
+        )
+
+    def set(self, name: str) -> str:
+        column = self.study.options.set
+        if name in self._renamed:
+            return self.column(name)
+
+        def piece(part: str) -> str:
+            label = self.value(column, self._renamed.get(part, part))
+            is_level = column and _CODE.fullmatch(label) and name.endswith(part)
+            return f"{self.column(column or '')}\u00a0{label}" if is_level else label
+
+        return "".join(map(piece, _OPERATOR.split(name)))
+
+    def the_set(self, name: str) -> str:
+        label = self.set(name)
+        return label if label[-1:].isdigit() and label != name else f"“{label}”"
+
+    @property
+    def sets_are(self) -> str:
+        return self.study.description.sets_are or "weight sets"
+
+    def covariate(self, name: str, level: Any) -> str:
+        return self.column(name) + (f": {self.value(name, level)}" if isinstance(level, str) else "")
+
+    def person(self, person: Person) -> str:
+        if self.people == "alias":
+            return person.alias
+        study = self.study
+        kind = " / ".join(map(self.column, study.options.id)) or ("individual" if study.importance else "row")
+        real = printable(f"{kind} {person.id}")
+        return real if self.people == "id" else f"{person.alias} ({real})"

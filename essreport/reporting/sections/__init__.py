@@ -1,0 +1,1 @@
+"""Each section of the appendix as document blocks."""

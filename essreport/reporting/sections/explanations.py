@@ -1,0 +1,184 @@
+"""Analysis weights: why the ESS moved, what pooling hides, and who dominates."""
+
+import numpy as np
+
+from essreport.reporting import numbers
+from essreport.reporting.composer import Cells, Composer
+from essreport.reporting.document import Table
+from essreport.reporting.figures.picture import LazyPicture
+from essreport.reporting.figures.series import Panel, Series
+from essreport.reporting.names import listed
+from essreport.reporting.sections.overview import NO_ESS, n_title, timeline
+from essreport.reporting.view import WeightsView
+
+_BY_PERSON = {"leavers": "Leavers", "reweighting": "Reweighting", "entrants": "Entrants"}
+_BY_CELL = {"from_count": "Count", "from_concentration": "Concentration"}
+_MOST_PEOPLE = 5
+_MOST_LOSS_ROWS = 7
+
+
+def changes_section(page: Composer, view: WeightsView) -> None:
+    page.heading("Why the ESS moved")
+    linked = view.study.linked
+    splits = {"By who left, stayed or entered": _BY_PERSON} if linked else {}
+    splits["By count and concentration"] = _BY_CELL
+    to_date = {name: view.values(f"{name}_to_date", "changes") for parts in splits.values() for name in parts}
+    if not any(np.abs(values).max() >= 0.05 for values in to_date.values()):
+        page.say("The ESS stays the same throughout.", *view.unsaid("ess-change", "ess-drop", "ess-rises"))
+        return
+    line, times = timeline(view)
+    panels = []
+    for title, parts in splits.items():
+        series = [
+            Series(label, np.append(0, to_date[name][:, 0])[times], style=7 + list(to_date).index(name))
+            for name, label in parts.items()
+            if to_date[name][:, 0].any()
+        ]
+        panels.append(Panel(title, series))
+    figure = page.figure(
+        f"Change in the ESS of all contributors since {view.names.moment(view.times.iloc[0])}{view.for_focus}, split "
+        f"into its causes. The lines of {'each' if linked else 'the'} panel add up to the whole change.",
+        f"Line charts of the cumulative change in ESS{view.when}, one line for each cause.",
+        LazyPicture("lines", timeline=line, panels=panels, height=1.45),
+    )
+    cells = view.cells_shown()
+    ess = view.values("ess")
+    columns = [
+        view.group_cells(cells),
+        Cells("First", numbers.ess_column(ess[0, cells]), spanner="ESS"),
+        Cells("Last", numbers.ess_column(ess[-1, cells]), spanner="ESS"),
+    ]
+    for title, parts in splits.items():
+        for name, label in parts.items():
+            columns.append(
+                Cells(label, numbers.ess_column(to_date[name][-1, cells], sign=True), spanner=title)
+            )
+    ends = " to ".join(view.names.moment(time) for time in view.times.iloc[[0, -1]])
+    table = page.table(
+        f"Change in ESS from {ends}{view.for_focus}, summed over all steps and split into its causes.",
+        columns,
+        "The parts add up to the change, apart from rounding.",
+        "Someone who changes group leaves one and enters the other." if linked and len(cells) > 1 else "",
+        view.groups_note(cells),
+        dash=f"{NO_ESS}. It counts as 0 here",
+    )
+    how = (
+        "An ESS changes when people leave, when the weights of those who stay change (reweighting), and when "
+        "people enter. Seen another way, it changes with the count of contributors and with the concentration "
+        "of their weights."
+        if linked
+        else "An ESS changes with the count of contributors and with the concentration of their weights. Without "
+        "an id, leavers and entrants cannot be told from those who stayed."
+    )
+    page.say(how, f"{figure.label} and {table.label} give the parts.")
+    page.say(*view.unsaid("ess-change", "ess-drop", "ess-rises"))
+    page.add(figure, table)
+
+
+def pooling_section(page: Composer, view: WeightsView) -> None:
+    page.heading("What pooling hides")
+    within, between = (view.values(name, "pooling")[:, 0] for name in ("within_loss", "between_loss"))
+    how = (
+        "The pooled ESS falls short of the number of contributors for two reasons: weights differ within each "
+        "group, and the groups differ in the weight that they carry."
+    )
+    found = view.unsaid("pooling-hides", "between-groups")
+    if not view.over_time:
+        losses = f"Here {numbers.ess(within[0])} is lost within the groups and {numbers.ess(between[0])} between them"
+        page.say(how, f"{losses}{view.for_focus}.", *found)
+        return
+    times = view.times_shown(_MOST_LOSS_ROWS + 3)
+    fractions = view.values("ess_fraction")[times]
+    lowest = np.nan_to_num(fractions[:, 1:], nan=np.inf).argmin(axis=1) + 1
+    weakest = fractions[np.arange(len(times)), lowest]
+    groups = [view.names.group(view.groups[c]) if np.isfinite(f) else "" for c, f in zip(lowest, weakest)]
+    table = page.table(
+        f"ESS lost within and between the groups{view.when}{view.for_focus}, and the group with the lowest ESS fraction.",
+        [
+            view.time_cells(view.times.iloc[times]),
+            Cells(n_title(view), numbers.fixed_column(view.values("n")[times, 0]), spanner="Pooled"),
+            Cells("ESS", numbers.ess_column(view.values("ess")[times, 0]), spanner="Pooled"),
+            Cells("Fraction", numbers.fraction_column(fractions[:, 0]), spanner="Pooled"),
+            Cells("Within", numbers.ess_column(within[times]), spanner="Loss"),
+            Cells("Between", numbers.ess_column(between[times]), spanner="Loss"),
+            Cells("Fraction", numbers.fraction_column(weakest), spanner="Lowest group"),
+            Cells("Group", groups, numeric=False, spanner="Lowest group"),
+        ],
+        view.times_note(times),
+        dash=NO_ESS,
+    )
+    page.say(how, f"{table.label} gives both losses.", *found)
+    page.add(table)
+
+
+def dominance_section(page: Composer, view: WeightsView) -> None:
+    page.heading("Who dominates")
+    tables = [table for table in (_heaviest_table(page, view), _influence_table(page, view)) if table]
+    lead = "No single weight lowers the ESS: leaving out the largest never raises it."
+    if tables:
+        lead = f"{listed(table.label for table in tables)} show{'s' * (len(tables) == 1)} who carries most weight."
+    page.say(lead, *view.unsaid("dominant-weight", "dominant-person"))
+    page.add(*tables)
+
+
+def _heaviest_table(page: Composer, view: WeightsView) -> Table | None:
+    if "heaviest" not in view.tables:
+        return None
+    everyone = view.of_focus("heaviest")
+    rows = everyone.head(_MOST_PEOPLE)
+    if not (rows["times_heaviest"] > 1).any():
+        return None
+    return page.table(
+        f"Contributors who carry the largest weight most often, over {len(view.times):,} times{view.for_focus}.",
+        [
+            view.people(rows),
+            Cells("Times", numbers.fixed_column(rows["times_heaviest"]), spanner="Heaviest of all"),
+            view.time_cells(rows["first_time"], "First")._replace(spanner="Heaviest of all"),
+            view.time_cells(rows["last_time"], "Last")._replace(spanner="Heaviest of all"),
+            Cells("Weight", numbers.column(rows["max_weight"]), spanner="Highest at those times"),
+            Cells(
+                "Ratio to mean",
+                numbers.fixed_column(rows["max_over_mean"], 1),
+                spanner="Highest at those times",
+            ),
+            Cells("Share (%)", numbers.percent_column(rows["max_share"]), spanner="Highest at those times"),
+        ],
+        f"Of {len(everyone):,} who are ever heaviest, {len(rows)} are shown."
+        if len(everyone) > len(rows)
+        else "",
+        view.alias_note,
+    )
+
+
+def _influence_table(page: Composer, view: WeightsView) -> Table | None:
+    """Over time, each person's most telling cell; at one time, the heaviest overall and each group's heaviest."""
+    dominant = view.of_focus("dominant")
+    first = (dominant["rank"] == 1).to_numpy()
+    ess = view.values("ess")[view.values("n") > 0][np.cumsum(first) - 1]
+    rows = dominant.assign(ess=ess, gain=dominant["ess_without"] / ess)
+    if view.over_time:
+        rows = (
+            rows[first & (rows["gain"] > 1)].nlargest(200, "gain").drop_duplicates("alias").head(_MOST_PEOPLE)
+        )
+        caption = "Weights that lower the ESS most, with each contributor listed once"
+    else:
+        pooled = rows["group"].isna()
+        by_group = rows[first & ~pooled & (rows["gain"] > 1)].nlargest(_MOST_PEOPLE + 1, "gain").index
+        rows = rows[pooled | rows.index.isin(by_group)]
+        caption = f"The largest weights{view.when}" + (
+            ", and the largest in a group where it lowers that group’s ESS" if len(by_group) else ""
+        )
+    if rows.empty:
+        return None
+    columns = [view.people(rows)]
+    if view.over_time:
+        columns.append(view.time_cells(rows["time"]))
+    if len(view.groups) > 1:
+        columns.append(Cells("Among", [view.names.group(group) for group in rows["group"]], numeric=False))
+    columns += [
+        Cells("Weight", numbers.column(rows["weight"])),
+        Cells("Share (%)", numbers.percent_column(rows["share"])),
+        Cells("With it", numbers.ess_column(rows["ess"]), spanner="ESS"),
+        Cells("Without it", numbers.ess_column(rows["ess_without"]), spanner="ESS"),
+    ]
+    return page.table(f"{caption}{view.for_focus}.", columns, "Share: of the total weight.", view.alias_note)

@@ -1,0 +1,1 @@
+"""One thin writer per format."""

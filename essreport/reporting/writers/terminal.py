@@ -1,0 +1,62 @@
+"""Plain text with aligned columns."""
+
+import textwrap
+import unicodedata
+from collections.abc import Iterable
+
+from essreport.reporting.document import Block, Bullets, Heading, Paragraph, Table, Text
+
+_GAP = "  "
+
+
+def write_text(blocks: Iterable[Block], width: int = 100) -> str:
+    def fill(runs: Text, first: str = "", rest: str = "") -> str:
+        lines = textwrap.wrap(
+            _plain(runs), width, initial_indent=first, subsequent_indent=rest, break_on_hyphens=False
+        )
+        return "\n".join(lines)
+
+    parts = []
+    for block in blocks:
+        if isinstance(block, Heading | Paragraph):
+            parts.append(fill(block.text))
+        elif isinstance(block, Bullets):
+            parts.append("\n".join(fill(item, "- ", "  ") for item in block.items))
+        elif isinstance(block, Table):
+            parts += [fill(block.caption), "\n".join([*_table(block), *map(fill, block.notes)])]
+    return "\n\n".join(parts).replace("\u00a0", " ")
+
+
+def _plain(runs: Text) -> str:
+    return "".join({"subscript": "_", "superscript": "^"}.get(run.style, "") + run.text for run in runs)
+
+
+def _width(label: str) -> int:
+    return sum(
+        0 if unicodedata.combining(c) else 1 + (unicodedata.east_asian_width(c) in "WF") for c in label
+    )
+
+
+def _padded(label: str, width: int, right: bool) -> str:
+    room = " " * (width - _width(label))
+    return room + label if right else label + room
+
+
+def _table(table: Table) -> list[str]:
+    rows = [
+        [_plain(cell) for cell in row] for row in ([column.title for column in table.columns], *table.rows)
+    ]
+    widths = [max(map(_width, column)) for column in zip(*rows)]
+    spanners, start = [], 0
+    for spanner in table.spanners:
+        title, stop = _plain(spanner.title), start + spanner.columns
+        room = sum(widths[start:stop]) + len(_GAP) * (spanner.columns - 1)
+        widths[start] += max(_width(title) - room, 0)
+        spanners.append(_padded(title, room, right=True))
+        start = stop
+    lines = [
+        _GAP.join(_padded(c, w, column.numeric) for c, w, column in zip(row, widths, table.columns))
+        for row in rows
+    ]
+    lines.insert(1, _GAP.join("-" * width for width in widths))
+    return [line.rstrip() for line in ([_GAP.join(spanners)] if spanners else []) + lines]

@@ -1,0 +1,219 @@
+"""A Word file with real headings, captions and tables."""
+
+import io
+import zipfile
+from typing import Any
+from xml.sax.saxutils import escape
+
+import docx
+from docx.enum.style import WD_STYLE_TYPE
+from docx.enum.text import WD_ALIGN_PARAGRAPH
+from docx.oxml import parse_xml
+from docx.oxml.ns import nsdecls, qn
+from docx.shared import Mm, Pt, RGBColor
+
+from essreport.reporting.document import (
+    Bullets,
+    Document,
+    Figure,
+    Heading,
+    Paragraph,
+    Run,
+    Table,
+    Text,
+    plain,
+    text,
+)
+
+_PAPER_MM = {"A4": (210, 297), "letter": (215.9, 279.4)}
+_TEXT_MM = 170
+_TWIPS_PER_MM = 56.7
+_MM_PER_CHARACTER, _CELL_PADDING_MM = 1.6, 2.6
+_MOST_ROWS_KEPT_TOGETHER = 16
+_RUN_PROPERTIES = {
+    "plain": "",
+    "emphasis": "<w:i/>",
+    "strong": "<w:b/>",
+    "subscript": '<w:vertAlign w:val="subscript"/>',
+    "superscript": '<w:vertAlign w:val="superscript"/>',
+    "code": '<w:rFonts w:ascii="Courier New" w:hAnsi="Courier New"/><w:sz w:val="16"/>',
+}
+# Name: size in points, bold, space before and after.
+_STYLES = {
+    "Normal": (10, False, 0, 6),
+    "Title": (17, True, 0, 6),
+    "Heading 1": (12.5, True, 14, 4),
+    "Heading 2": (11, True, 11, 3),
+    "Caption": (9, False, 6, 6),
+    "List Bullet": (10, False, 0, 4),
+    "Table Text": (8.5, False, 1, 1),
+    "Table Note": (8, False, 3, 10),
+    "Footer": (8, False, 0, 0),
+}
+
+
+def write_word(document: Document) -> bytes:
+    word = docx.Document()
+    _set_up(word, document)
+    _append(word.add_paragraph(style="Title"), text(document.title))
+    for line in filter(None, (", ".join(document.authors), document.date)):
+        _append(word.add_paragraph(), text(line))
+    for block in document.blocks:
+        match block:
+            case Heading():
+                _append(word.add_heading(level=block.level), block.text)
+            case Paragraph():
+                paragraph = _append(word.add_paragraph(), block.text)
+                paragraph.alignment = WD_ALIGN_PARAGRAPH.CENTER if block.role == "formula" else None
+            case Bullets():
+                for item in block.items:
+                    _append(word.add_paragraph(style="List Bullet"), item)
+            case Table():
+                _caption(word, block).paragraph_format.keep_with_next = True
+                word.element.body[-1].addprevious(
+                    parse_xml(_table_xml(block))
+                )  # The last is the page layout.
+                _append(
+                    word.add_paragraph(style="Table Note"),
+                    text(*(p for n in block.notes for p in (" ", n)))[1:],
+                )
+            case Figure():
+                paragraph = word.add_paragraph()
+                paragraph.paragraph_format.keep_with_next = True
+                picture = paragraph.add_run().add_picture(io.BytesIO(block.picture.png), width=Mm(_TEXT_MM))
+                picture._inline.docPr.set("descr", block.alt)
+                _caption(word, block)
+    buffer = io.BytesIO()
+    word.save(buffer)
+    return _without_clock(buffer)
+
+
+def _set_up(word: Any, document: Document) -> None:
+    section, (width, height) = word.sections[0], _PAPER_MM[document.paper]
+    section.page_width, section.page_height = Mm(width), Mm(height)
+    section.left_margin = section.right_margin = Mm((width - _TEXT_MM) / 2)
+    section.top_margin = section.bottom_margin = Mm(20)
+    for name, (size, bold, before, after) in _STYLES.items():
+        style = (
+            word.styles[name] if name in word.styles else word.styles.add_style(name, WD_STYLE_TYPE.PARAGRAPH)
+        )
+        for unwanted in style.element.xpath(
+            ".//w:rFonts | .//w:pBdr | .//w:contextualSpacing | w:rPr/w:spacing"
+        ):
+            unwanted.getparent().remove(unwanted)
+        style.font.name, style.font.size, style.font.bold = "Arial", Pt(size), bold
+        style.font.color.rgb = RGBColor(0x1A, 0x1A, 0x1A)
+        layout = style.paragraph_format
+        layout.space_before, layout.space_after, layout.line_spacing = (
+            Pt(before),
+            Pt(after),
+            1.0 + 0.1 * (size >= 10),
+        )
+    footer = section.footer.paragraphs[0]
+    footer.alignment = WD_ALIGN_PARAGRAPH.RIGHT
+    _field(footer, "PAGE", "1")
+    _append(footer, text(" of "))
+    _field(footer, "NUMPAGES", "1")
+    about = word.core_properties
+    about.title, about.author = document.title[:255], ", ".join(document.authors)[:255]
+    about.comments = about.last_modified_by = ""
+    for stamp in [
+        *about._element.findall(qn("dcterms:created")),
+        *about._element.findall(qn("dcterms:modified")),
+    ]:
+        about._element.remove(stamp)
+    for mode in word.settings.element.xpath(".//w:compatSetting[@w:name='compatibilityMode']"):
+        mode.set(qn("w:val"), "15")
+
+
+def _runs_xml(runs: Text, bold: bool = False) -> str:
+    def one(run: Run) -> str:
+        properties = "<w:b/>" * (bold and run.style != "strong") + _RUN_PROPERTIES[run.style]
+        return f'<w:r><w:rPr>{properties}</w:rPr><w:t xml:space="preserve">{escape(run.text)}</w:t></w:r>'
+
+    return "".join(map(one, runs))
+
+
+def _append(paragraph: Any, runs: Text) -> Any:
+    paragraph._p.extend(parse_xml(f"<w:p {nsdecls('w')}>{_runs_xml(runs)}</w:p>"))
+    return paragraph
+
+
+def _field(paragraph: Any, instruction: str, shown: str, bold: bool = False) -> None:
+    xml = f'<w:fldSimple {nsdecls("w")} w:instr="{instruction}">{_runs_xml(text(shown), bold)}</w:fldSimple>'
+    paragraph._p.append(parse_xml(xml))
+
+
+def _caption(word: Any, block: Table | Figure) -> Any:
+    """The number is text, not a field: the sentences that name it could not follow a renumbering."""
+    return _append(
+        word.add_paragraph(style="Caption"), text(Run(f"{block.label}.", "strong"), " ", block.caption)
+    )
+
+
+def _column_twips(table: Table) -> list[int]:
+    """Numbers get the room that they need; text takes what is left, and wraps."""
+    needs = []
+    for column, cells in zip(table.columns, zip(*table.rows)):
+        longest_word = max(map(len, plain(column.title).split()), default=0) * 1.1
+        needs.append(
+            max(longest_word, *(len(plain(cell)) for cell in cells)) * _MM_PER_CHARACTER + _CELL_PADDING_MM
+        )
+    wrapping = sum(need for need, column in zip(needs, table.columns) if not column.numeric)
+    if sum(needs) > _TEXT_MM and wrapping:
+        part = max(_TEXT_MM - (sum(needs) - wrapping), 25) / wrapping
+        needs = [
+            need if column.numeric else need * min(part, 1) for need, column in zip(needs, table.columns)
+        ]
+    return [round(need / sum(needs) * _TEXT_MM * _TWIPS_PER_MM) for need in needs]
+
+
+def _table_xml(table: Table) -> str:
+    """Written as XML, since python-docx takes time quadratic in the size of a table to reach its cells."""
+    widths = _column_twips(table)
+
+    def rule(side: str, size: int) -> str:
+        return f'<w:{side} w:val="single" w:sz="{size}" w:space="0" w:color="1A1A1A"/>'
+
+    def cell(runs: Text, width: int, align: str, span: int = 1, head: bool = False, keep: bool = True) -> str:
+        border = (
+            f"<w:tcBorders>{rule('bottom', 4)}</w:tcBorders>" if head and (runs or align != "center") else ""
+        )
+        return (
+            f'<w:tc><w:tcPr><w:tcW w:w="{width}" w:type="dxa"/><w:gridSpan w:val="{span}"/>{border}'
+            f'<w:vAlign w:val="{"bottom" if head else "top"}"/></w:tcPr><w:p><w:pPr><w:pStyle w:val="TableText"/>'
+            f'{"<w:keepNext/>" * keep}<w:jc w:val="{align}"/></w:pPr>{_runs_xml(runs, head)}</w:p></w:tc>'
+        )
+
+    def row(cells: list[str], head: bool = False) -> str:
+        return f"<w:tr><w:trPr><w:cantSplit/>{'<w:tblHeader/>' * head}</w:trPr>{''.join(cells)}</w:tr>"
+
+    aligns = ["right" if column.numeric else "left" for column in table.columns]
+    rows, spanners, start = [], [], 0
+    for title, span in table.spanners:
+        spanners.append(cell(title, sum(widths[start : start + span]), "center", span, head=True))
+        start += span
+    if spanners:
+        rows.append(row(spanners, head=True))
+    rows.append(
+        row([cell(c.title, w, a, head=True) for c, w, a in zip(table.columns, widths, aligns)], head=True)
+    )
+    for index, cells in enumerate(table.rows):
+        keep = len(table.rows) <= _MOST_ROWS_KEPT_TOGETHER or index < 2 or index >= len(table.rows) - 2
+        rows.append(row([cell(c, w, a, keep=keep) for c, w, a in zip(cells, widths, aligns)]))
+    margins = "".join(f'<w:{side} w:w="60" w:type="dxa"/>' for side in ("left", "right"))
+    grid = "".join(f'<w:gridCol w:w="{width}"/>' for width in widths)
+    return (
+        f'<w:tbl {nsdecls("w")}><w:tblPr><w:tblW w:w="{sum(widths)}" w:type="dxa"/>'
+        f'<w:tblBorders>{rule("top", 8)}{rule("bottom", 8)}</w:tblBorders><w:tblLayout w:type="fixed"/>'
+        f"<w:tblCellMar>{margins}</w:tblCellMar></w:tblPr><w:tblGrid>{grid}</w:tblGrid>{''.join(rows)}</w:tbl>"
+    )
+
+
+def _without_clock(package: io.BytesIO) -> bytes:
+    """A zip file records when each member was written."""
+    result = io.BytesIO()
+    with zipfile.ZipFile(package) as source, zipfile.ZipFile(result, "w") as target:
+        for name in source.namelist():
+            target.writestr(zipfile.ZipInfo(name), source.read(name), zipfile.ZIP_DEFLATED)
+    return result.getvalue()

@@ -1,0 +1,159 @@
+"""An analysis as data: JSON that holds all of it and reads back, and CSV of the main table."""
+
+import dataclasses
+import re
+from collections.abc import Mapping, Sequence
+from typing import Any
+
+import numpy as np
+import orjson
+import pandas as pd
+
+from essreport.analysis.findings import Finding, Person
+from essreport.analysis.grid import plain_label
+from essreport.analysis.result import Analysis
+from essreport.description import Description
+from essreport.errors import EssReportError
+from essreport.options import AnalysisOptions
+from essreport.study import InputDigest, SetName, Study
+
+SCHEMA_VERSION = 1
+# These say where things are, not what was computed.
+_UNRECORDED = ("data", "scheduler")
+_FORMULA = re.compile(r"(?!\s*[-+]?[\d.]+([eE][-+]?\d+)?$)(\s*[=+\-@＝＋－＠]|[\t\r\n])")
+
+
+def recorded_options(study: Study) -> dict[str, Any]:
+    def plain(value: Any) -> Any:
+        if isinstance(value, tuple):
+            return [plain(item) for item in value]
+        label = plain_label(pd.Timestamp(value) if isinstance(value, np.datetime64) else value)
+        return label if isinstance(label, str | int | float) else str(label)
+
+    return {name: plain(value) for name, value in study.options.changed().items() if name not in _UNRECORDED}
+
+
+def provenance(study: Study) -> dict[str, Any]:
+    inputs = [digest._asdict() for digest in study.inputs]
+    return {"essreport": study.version, "inputs": inputs, "options": recorded_options(study)}
+
+
+def _values(column: pd.Series) -> list[Any]:
+    if column.dtype.kind == "M" or isinstance(column.dtype, pd.CategoricalDtype):
+        codes, distinct = pd.factorize(column)
+        return np.array([*map(plain_label, distinct), None], object)[codes].tolist()
+    return (
+        column.tolist()
+        if isinstance(column.dtype, np.dtype)
+        else column.to_numpy(object, na_value=None).tolist()
+    )
+
+
+def _type_of(column: pd.Series) -> str | list[Any]:
+    """A categorical's type is the list of its levels."""
+    if isinstance(column.dtype, pd.CategoricalDtype):
+        return [plain_label(level) for level in column.cat.categories]
+    return (
+        "datetime" if column.dtype.kind == "M" else "text" if column.dtype.kind in "OU" else str(column.dtype)
+    )
+
+
+def _as_json(analysis: Analysis, messages: Sequence[str]) -> dict[str, Any]:
+    study = analysis.study
+    findings = [
+        {"code": f.code, "level": f.level, "message": message, "set": f.set, "time": f.time, "group": f.group}
+        | {"people": [person._asdict() for person in f.people], "numbers": f.numbers}
+        for f, message in zip(analysis.findings, messages)
+    ]
+    tables = {}
+    for name, table in analysis.tables.items():
+        names = list(table.columns)
+        tables[name] = [dict(zip(names, row)) for row in zip(*(_values(table[column]) for column in names))]
+    facts = ("rows", "rows_left_out", "people", "linked", "layout", "lookalikes", "description")
+    return {
+        "schema_version": SCHEMA_VERSION,
+        "kind": study.options.kind,
+        "tables": tables,
+        "findings": findings,
+        "provenance": provenance(study),
+        "study": {"sets": [name._asdict() for name in study.sets], "focus": analysis.focus}
+        | {name: getattr(study, name) for name in facts},
+        "columns": {
+            name: {c: _type_of(table[c]) for c in table.columns} for name, table in analysis.tables.items()
+        },
+    }
+
+
+def write_json(analyses: Sequence[Analysis], messages: Sequence[Sequence[str]]) -> bytes:
+    parts = [_as_json(*pair) for pair in zip(analyses, messages)]
+    whole = parts[0] if len(parts) == 1 else {"schema_version": SCHEMA_VERSION, "analyses": parts}
+    return orjson.dumps(whole, option=orjson.OPT_APPEND_NEWLINE | orjson.OPT_SERIALIZE_NUMPY)
+
+
+def read_json(content: bytes, name: str) -> list[Analysis]:
+    try:
+        whole = orjson.loads(content)
+        if whole["schema_version"] > SCHEMA_VERSION:
+            raise EssReportError(f"{name} was written by a later essreport. Upgrade essreport to read it.")
+        return [_from_json(part) for part in whole.get("analyses", [whole])]
+    except (ValueError, KeyError, TypeError, AttributeError):
+        raise EssReportError(
+            f"{name} is not a whole JSON result of essreport. To read weights, save them as CSV or Parquet."
+        ) from None
+
+
+def _tuples(value: Any) -> Any:
+    return tuple(map(_tuples, value)) if isinstance(value, list) else value
+
+
+def _column(values: list[Any], kind: str | list[Any]) -> Any:
+    if isinstance(kind, list):
+        return pd.Categorical(values, kind, ordered=True)
+    if kind == "datetime":
+        return pd.to_datetime(values, format="ISO8601")
+    return pd.Series(values, dtype="string" if kind == "text" else kind)
+
+
+def _from_json(saved: Mapping[str, Any]) -> Analysis:
+    facts, source = {name: _tuples(value) for name, value in saved["study"].items()}, saved["provenance"]
+    focus = facts.pop("focus")
+    facts["sets"] = tuple(SetName(**name) for name in facts["sets"])
+    facts["description"] = Description(
+        **{name: _tuples(value) for name, value in facts["description"].items()}
+    )
+    study = Study(
+        AnalysisOptions.parse(source["options"]),
+        inputs=tuple(InputDigest(**digest) for digest in source["inputs"]),
+        version=source["essreport"],
+        **facts,
+    )
+    tables = {
+        name: pd.DataFrame(
+            {c: _column([row[c] for row in rows], kind) for c, kind in saved["columns"][name].items()}
+        )
+        for name, rows in saved["tables"].items()
+    }
+    fields = [field.name for field in dataclasses.fields(Finding) if field.name != "people"]
+    findings = tuple(
+        Finding(**{name: found[name] for name in fields}, people=tuple(Person(**p) for p in found["people"]))
+        for found in saved["findings"]
+    )
+    return Analysis(study, tables, findings, focus)
+
+
+def _inert(value: Any) -> Any:
+    """A spreadsheet runs text that starts like a formula, unless an apostrophe goes first."""
+    return f"'{value}" if isinstance(value, str) and _FORMULA.match(value) else value
+
+
+def write_csv(analyses: Sequence[Analysis], labels: Sequence[str]) -> bytes:
+    parts = []
+    for analysis, label in zip(analyses, labels):
+        table = analysis.tables["individuals" if analysis.study.importance else "cells"]
+        columns = {"analysis": _inert(label)} if len(analyses) > 1 else {}
+        for name, column in table.items():
+            numeric = column.dtype.kind in "fb"
+            columns[name] = column if numeric else pd.Series(map(_inert, _values(column)), dtype=object)
+        parts.append(pd.DataFrame(columns))
+    # With CRLF as the line end, a label with either character in it is quoted.
+    return pd.concat(parts).to_csv(index=False, lineterminator="\r\n").encode()
