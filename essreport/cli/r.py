@@ -1,8 +1,16 @@
 """`essreport install-r`, and the unlisted command through which the R package calls."""
 
 import argparse
+import warnings
 from pathlib import Path
-from typing import Any
+from typing import TYPE_CHECKING, Any
+
+from essreport.errors import EssReportError, EssReportWarning, dialect, nearest, option, quote
+from essreport.options import AnalysisOptions, DocumentOptions
+from essreport.version import VERSION
+
+if TYPE_CHECKING:
+    from essreport import Diagnostics, Report
 
 _EXAMPLES = """\
 examples:
@@ -36,7 +44,85 @@ def install(args: argparse.Namespace) -> int:
 
 
 def call(args: argparse.Namespace) -> int:
-    from essreport.rbridge.calls import answer
+    """Each call is a folder with a request in it. The reply goes beside that, even if it is an error."""
+    from essreport.rbridge.literals import literal, read_json
 
-    answer(args.package_version, args.folder)
+    actions = {"check": lambda *_: {}, "diagnose": _diagnose, "save": _save, "markdown": _markdown}
+    with dialect("r"), warnings.catch_warnings(record=True) as caught:
+        warnings.simplefilter("always", EssReportWarning)
+        try:
+            _check_version(args.package_version)
+            request = read_json(args.folder / "request.json")
+            reply = actions[request["action"]](request, args.folder)
+        except EssReportError as error:
+            reply = {"error": str(error)}
+    reply["warnings"] = [str(w.message) for w in caught if issubclass(w.category, EssReportWarning)]
+    (args.folder / "reply.R").write_text(literal(reply), "ascii")
     return 0
+
+
+def _check_version(package_version: str) -> None:
+    if package_version != VERSION:
+        raise EssReportError(
+            f"The R package is version {package_version}, but the Python side is version {VERSION}. "
+            "Run `essreport install-r` in a terminal, and restart R."
+        )
+
+
+def _diagnose(request: dict[str, Any], folder: Path) -> dict[str, Any]:
+    from essreport.api import analyse, report
+    from essreport.output import check_targets
+    from essreport.rbridge import HandOff
+
+    options = dict(request["options"])
+    outputs = request.get("outputs", [])
+    document = _take_document_options(options) if outputs else {}
+    check_targets([Path(output) for output in outputs], [])
+    for role in ("multiply_by", "divide_by"):
+        # A null keeps the place of an object that is in the hand-off.
+        options[role] = [HandOff(folder) if entry is None else entry for entry in options.get(role, ())]
+    result = analyse(HandOff(folder, request["table"]), AnalysisOptions.parse(options))
+    if outputs:
+        report(result, **document).save(*outputs)
+    return _result_reply(result, folder)
+
+
+def _take_document_options(options: dict[str, Any]) -> dict[str, Any]:
+    """Checks them before the analysis starts, and leaves its options behind."""
+    known = AnalysisOptions.specs() | DocumentOptions.specs()
+    for name in options.keys() - known.keys():
+        raise EssReportError(f"There is no option {quote(name)}.{nearest(name, known)}")
+    document = {name: options.pop(name) for name in DocumentOptions.specs() if name in options}
+    DocumentOptions.parse(document)
+    return document
+
+
+def _result_reply(result: "Diagnostics", folder: Path) -> dict[str, Any]:
+    import pyarrow as pa
+
+    from essreport.rbridge.exchange import write_tables
+
+    (folder / "result.json").write_text(result.to_json(), "utf-8")
+    (folder / "result.txt").write_text(str(result).rstrip(), "utf-8", newline="\n")
+    frames = {**result.tables, "findings": result.findings}
+    tables = {name: pa.Table.from_pandas(frame, preserve_index=False) for name, frame in frames.items()}
+    return {"kind": result.kind, "provenance": result.provenance, "tables": write_tables(folder, tables)}
+
+
+def _report(request: dict[str, Any], folder: Path) -> "Report":
+    from essreport.api import load, report
+
+    return report(*(load(folder / name) for name in request["results"]), **dict(request["options"]))
+
+
+def _save(request: dict[str, Any], folder: Path) -> dict[str, Any]:
+    _report(request, folder).save(*request["outputs"])
+    return {}
+
+
+def _markdown(request: dict[str, Any], folder: Path) -> dict[str, Any]:
+    if request["heading_level"] not in range(1, 6):
+        raise EssReportError(f"The chunk option {option('ess_heading_level')} is a number from 1 to 5.")
+    text = _report(request, folder).to_markdown(request["heading_level"], pandoc=True)
+    (folder / "section.md").write_text(text, "utf-8", newline="\n")
+    return {}
