@@ -11,7 +11,7 @@ MARKS = {"point": ".", "comma": ","}
 OTHER_MARK = {".": ",", ",": "."}
 
 # Besides the usual words: the dot of SAS and Stata with its lettered kinds, and the \N of SQL dumps.
-_MISSING = r"(?i:na|n/a|<na>|null|none|\\N|\.[a-z_]?)"
+_MISSING = r"(?i:na|n/a|<na>|null|\\N|\.[a-z_]?)"
 _SPECIAL = r"(?i:inf|infinity|nan)"
 
 

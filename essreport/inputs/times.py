@@ -67,7 +67,8 @@ def _label_order(values: pa.Array, raw: RawLabels) -> pa.Array:
     alphabetical = " Its levels are merely alphabetical." if raw.declared else ""
     raise EssReportError(
         f"The labels in {quote(raw.column)} do not say which visit comes first: "
-        f"{quote_all(sorted(labels), 12)}.{alphabetical}{odd} List them, earliest first, with {option('time_order')}."
+        f"{quote_all(sorted(labels), 12)}.{alphabetical}{odd} "
+        f"List them, earliest first, with {option('time_order')}."
     )
 
 

@@ -48,6 +48,23 @@ def test_unquoted_decimal_commas_are_not_taken_for_row_names(saved):
     assert "decimal comma" in refusal(saved("id,w\n1,1,5\n2,2,25\n3,0,75\n"), weight="w")
 
 
+def test_a_decimal_comma_is_not_taken_for_a_trailing_separator(saved):
+    assert "row 3: the row is too long" in refusal(saved("id,w,note\n1,2,\n2,1,5,\n3,1,\n"), weight="w")
+
+
+@pytest.mark.parametrize("name", ["1", "A"])
+def test_a_value_is_not_taken_for_the_name_of_a_column(saved, name):
+    assert "'id', 'visit', 'arm', 'w'" in refusal(saved(CLEAN), weight=name)
+
+
+def test_a_last_column_without_a_name_is_not_taken_for_row_names(saved):
+    assert "needs a name" in refusal(saved("id\tw\n1\t1.5\t70\n2\t2.5\t80\n"), weight="w")
+
+
+def test_a_second_table_does_not_replace_the_first(saved):
+    assert "row 4" in refusal(saved("id,w\n1,1\n\nw,id\n1,5\n2,6\n"), weight="w")
+
+
 def test_ditto_marks_do_not_swallow_rows(saved):
     assert "row 3" in refusal(saved('id,w,note\n1,1,ok\n2,2,"\n3,3,"\n4,4,ok\n'), weight="w")
 
@@ -64,6 +81,7 @@ def test_ditto_marks_do_not_swallow_rows(saved):
         (CLEAN + "TOTAL,,,\n", 7),
         ("id,w\n1,1.5\n2,2.25\n3,3\nTotal,99\n", 5),
         ("name,w\nann,1\nbob,2\ncy,4\nTotal,7\nAverage,2.33\n", 5),
+        ("arm,w\nA,1\nA,2\nB,4\nAll,7\n", 5),
         ("name,w\nTotal,7\nann,1\nbob,2\ncy,4\n", 2),
         ("arm,w\nA,1\nA,2\nA Total,3\nB,1\nB,4\nB Total,5\nGrand Total,8\n", 4),
         ("w\n1.5\n2.25\n0.75\n2.5\n1.125\n8.125\n", 7),
@@ -74,10 +92,10 @@ def test_a_totals_row_is_caught_with_only_the_weight_named(saved, text, row):
     assert f"row {row}:" in message and "totals row" in message
 
 
-@pytest.mark.parametrize("label", ["Total", ""])
-def test_a_totals_row_under_a_long_file(saved, label):
+@pytest.mark.parametrize(("label", "added"), [("Total", 0), ("", 0), ("Total", 99)])
+def test_a_totals_row_in_a_long_file(saved, label, added):
     with tiny_blocks():
-        assert "row 502" in refusal(saved(f"{CLEAN}{BODY * 99}{label},,,812.5\n"), weight="w")
+        assert "row 502" in refusal(saved(f"{CLEAN}{BODY * 99}{label},,,812.5\n{BODY * added}"), weight="w")
 
 
 @pytest.mark.parametrize(
@@ -85,6 +103,7 @@ def test_a_totals_row_under_a_long_file(saved, label):
     [
         "knee,w\nPartial,1\nTotal,1\nPartial,1\nTotal,3\n",
         "id,knee,w\n1,Partial,1\n2,Partial,2\n3,Total,4\n",
+        "site,w\n1,1\n2,1\n2,1\nAll,5\n",
         "name,w\nAnn,1\nBob,2\nMax,5\n",
         "id,w\n1,1\n2,1\n3,1\n4,3\n",
         "w\n1\n1\n2\n4\n8\n16\n32\n",

@@ -32,7 +32,11 @@ def count_byte(data: bytes | bytearray, byte: bytes, end: int | None = None) -> 
 
 
 def count_lines(data: bytes | bytearray) -> int:
-    return count_byte(data, b"\n") + (data.count(b"\r") - data.count(b"\r\n") if b"\r" in data else 0)
+    if b"\r" not in data:
+        return count_byte(data, b"\n")
+    codes = np.frombuffer(data, np.uint8)
+    feeds, returns = codes == ord("\n"), codes == ord("\r")
+    return int(np.count_nonzero(feeds | returns) - np.count_nonzero(returns[:-1] & feeds[1:]))
 
 
 def _line_start(data: bytearray, at: int) -> int:

@@ -8,7 +8,6 @@ from contextlib import closing
 from functools import cached_property, partial
 from typing import NamedTuple
 
-import numpy as np
 import pyarrow as pa
 
 from essreport import progress
@@ -21,7 +20,7 @@ from essreport.inputs.readers.decimals import TextNumbers
 from essreport.inputs.readers.dialects import MISSING, RowError, find_dialect
 from essreport.inputs.readers.failures import rounded_id, undecodable
 from essreport.inputs.readers.quick import QuickParser
-from essreport.inputs.readers.strays import Edge
+from essreport.inputs.readers.strays import StrayFinder
 from essreport.inputs.source import Table
 from essreport.inputs.text import clean, flat
 from essreport.options import AnalysisOptions
@@ -36,8 +35,6 @@ _BYTES_PER_COLUMN, _LARGEST_BLOCK = 1 << 13, 1 << 25
 class _Parsed(NamedTuple):
     block: Block
     columns: dict[int, pa.Array]
-    rows: list[list[str]] | None
-    """The text of every column, where the block was read with care."""
 
     def size(self) -> int:
         return len(next(iter(self.columns.values())))
@@ -69,19 +66,14 @@ class DelimitedTable(Table):
         ids = [at for name in self._options.id for at in matching(self.columns, name) if at in wanted]
         if self._dialect.separator not in ", ":
             self._settle_decimal(numbers)
-        done, weight_sum, weight_count = 0, 0.0, 0
+        done, strays = 0, StrayFinder(numbers[0] if numbers else 0)
         for parsed in self._parse(types):
             found = parsed.columns
             self._refuse_rounded_ids(parsed, [at for at in ids if at not in numbers])
             found |= {at: self._numbers(parsed, at, numbers) for at in numbers}
             found |= {at: exponents.as_typed(found[at]) for at in floats}
             if numbers:
-                self._refuse_strays(parsed, numbers[0], weight_sum, weight_count)
-                weights = found[numbers[0]].drop_null().to_numpy()
-                with np.errstate(all="ignore"):
-                    total = float(weights.sum())
-                    weight_sum += total if np.isfinite(total) else float(weights[np.isfinite(weights)].sum())
-                weight_count += len(weights)
+                self._refuse_strays(parsed.block, found[numbers[0]], strays)
             yield pa.table({name: _as(found[at], types[at]) for at, name in wanted.items()})
             done += len(parsed.block.data)
             progress.advance("Reading", min(done, self._size or done), self._size)
@@ -116,6 +108,9 @@ class DelimitedTable(Table):
     def _top_rows(self) -> list[list[str]]:
         return self._rows(self._top)[1]
 
+    def _rows_of(self, block: Block) -> list[list[str]]:
+        return self._top_rows if block.number == 0 else self._rows(block)[1]
+
     def _sample(self, at: int) -> list[str]:
         return [row[at] for row in self._top_rows]
 
@@ -135,10 +130,10 @@ class DelimitedTable(Table):
                 while len(waiting) > (0 if block.last else 2 * threads):
                     ready, job = waiting.popleft()
                     columns = job.result() if job else None
-                    yield self._carefully(ready, types) if columns is None else _Parsed(ready, columns, None)
+                    yield self._carefully(ready, types) if columns is None else _Parsed(ready, columns)
 
     def _carefully(self, block: Block, types: Mapping[int, pa.DataType]) -> _Parsed:
-        rows = self._top_rows if block.number == 0 else self._rows(block)[1]
+        rows = self._rows_of(block)
         columns = {}
         for at, kind in types.items():
             cells = [None if row[at].strip(" \t") in MISSING else clean(row[at]) for row in rows]
@@ -149,7 +144,7 @@ class DelimitedTable(Table):
                     i for i, c in enumerate(cells) if any("\udc80" <= ch <= "\udcff" for ch in c or "")
                 )
                 raise undecodable(self.columns[at], self._where(block, row)) from None
-        return _Parsed(block, columns, rows)
+        return _Parsed(block, columns)
 
     def _text(self, parsed: _Parsed, at: int) -> TextNumbers:
         return TextNumbers(self.columns[at], parsed.columns[at], partial(self._where, parsed.block))
@@ -181,14 +176,11 @@ class DelimitedTable(Table):
                 value = clean(parsed.columns[at][row].as_py())
                 raise rounded_id(self.columns[at], value, self._where(parsed.block, row))
 
-    def _refuse_strays(self, parsed: _Parsed, weight_at: int, weight_sum: float, weight_count: int) -> None:
-        block = parsed.block
-        if parsed.rows is None or not (block.number == 0 or block.last):
-            return
-        rows = [[clean(cell) for cell in row] for row in parsed.rows]
-        weights = parsed.columns[weight_at].to_pylist()
-        edge = Edge(rows, weight_at, weights, block.number == 0, block.last, weight_sum, weight_count)
-        if stray := edge.stray():
+    def _refuse_strays(self, block: Block, weights: pa.Array, strays: StrayFinder) -> None:
+        def texts(start: int, end: int) -> list[list[str]]:
+            return [list(map(clean, row)) for row in self._rows_of(block)[start:end]]
+
+        if stray := strays.check(weights, texts, block.number == 0, block.last):
             raise EssReportError(f"{self._where(block, stray[0])}: {stray[1]}")
 
 

@@ -23,6 +23,8 @@ ONE_COLUMN = "\x1f"
 _SEPARATORS = (ONE_COLUMN, "\t", ";", ",", "|", " ")
 _QUOTED_MISSING = re.compile(rf'(?<!")"({"|".join(map(re.escape, MISSING[1:]))})"(?!")')
 _NONMEM_TITLE = re.compile(r"\s*TABLE NO\.\s*([0-9]+)")
+_COMMENT = re.compile(r"#(?![0-9])")
+_SPLIT_NUMBER = re.compile(r"-?[0-9]+,[0-9]+([eE][+-][0-9]+)?")
 _ROW_NUMBER = re.compile(r'"[0-9.]+"')
 
 
@@ -66,14 +68,15 @@ class Dialect:
         if block.last:
             records = without_footnotes(records)
         least, most = headers.named_width(self.names), len(self.names)
+        some_exact = most in map(len, records)
         lines, rows = [], []
         for line, cells in zip(starts, records):
             if self._is_filler(cells, line):
                 continue
             if len(cells) != most:
-                if cells[0].startswith("#") and not self._has_weight(cells):
+                if _COMMENT.match(cells[0]) and not self._has_weight(cells):
                     continue
-                if not headers.has_width(cells, least, most):
+                if not headers.has_width(cells, least, most) or (some_exact and self._split_weight(cells)):
                     raise RowError(line, self._wrong_width(cells, least))
                 cells = (cells + [""] * most)[:most]
             lines.append(line)
@@ -112,6 +115,13 @@ class Dialect:
         at = self.weight_at
         return at is not None and at < len(cells) and is_number(clean(cells[at]))
 
+    def _split_weight(self, cells: list[str]) -> bool:
+        """Whether a bare decimal comma may be what pushed an empty last field past the header."""
+        at = self.weight_at
+        if self.separator != "," or at is None or len(cells) <= len(self.names):
+            return False
+        return _SPLIT_NUMBER.fullmatch(",".join(cells[at : at + 2])) is not None
+
     def _is_filler(self, cells: list[str], line: int) -> bool:
         first = clean(cells[0]) if cells else ""
         if not first and headers.is_blank(cells):
@@ -132,35 +142,44 @@ class Dialect:
             return f"the row is cut short: {sizes}. Complete or delete it, or export the file again."
         causes = {",": "a comma, such as a number with a decimal comma,", " ": "a space"}
         cause = causes.get(self.separator, "the separator")
-        return f"the row is too long: {sizes}. A value that holds {cause} must be in quotation marks."
+        return (
+            f"the row is too long: {sizes}. Every column needs a name, and a value that holds {cause} "
+            "must be in quotation marks."
+        )
 
 
 def _trimmed(cells: Sequence[str]) -> list[str]:
     return [clean(cell) for cell in cells[: headers.named_width(cells)]]
 
 
-def _has_row_names(names: list[str], below: list[list[str]], first_line: str, separator: str) -> bool:
+def _has_row_names(
+    names: list[str], below: list[list[str]], first_line: str, separator: str, weight_at: int | None
+) -> bool:
     """Whether the header is one field short because R's `write.table` put row names first."""
     longer = [cells for cells in below if len(cells) == len(names) + 1]
     labels = [cells[0] for cells in longer]
     if 2 * len(longer) <= len(below) or len(set(labels)) < len(labels) or not clean(names[-1]):
         return False
     fields = first_line.strip(" \n").split(separator)
+    quoted_number = _ROW_NUMBER.fullmatch(fields[0]) is not None
     if not any(clean(cells[-1]) for cells in longer):
         # Trailing separators look the same, but R quotes a row's number and no other number.
-        return bool(_ROW_NUMBER.fullmatch(fields[0])) and any(map(is_number, fields))
-    if fields[0].startswith('"') and (separator != "," or _ROW_NUMBER.fullmatch(fields[0])):
+        return quoted_number and any(map(is_number, fields))
+    quoted = fields[0].startswith('"')
+    if quoted_number or (quoted and separator != ","):
         return True
-    if separator != ",":
-        return separator != " " or all(label.isdigit() for label in labels)
-    # An unquoted decimal comma also makes one field too many, and leaves digits on both sides.
-    splits = zip(*(itertools.pairwise(cells[1:]) for cells in longer))
-    split = len(names) == 1 and all(cells[1].isdigit() for cells in longer)
-    split = split or any(
-        all(re.fullmatch(r"-?\d+,\d+(E.\d+)?", ",".join(p), re.I) for p in s) for s in splits
-    )
-    points = any("." in cell and is_number(cell) for cells in longer for cell in cells)
-    return (fields[0].startswith('"') or all(label.isdigit() for label in labels)) and (points or not split)
+    fractions = [any(is_number(c) and re.search("[.,]", c) for c in column) for column in zip(*longer)]
+    if weight_at is not None and fractions[weight_at] and not fractions[weight_at + 1]:
+        return False  # More likely the last column has lost its name.
+    if separator == "," and not any(fractions) and _may_have_split_numbers(longer):
+        return False
+    return quoted or separator not in ", " or all(label.isdigit() for label in labels)
+
+
+def _may_have_split_numbers(rows: list[list[str]]) -> bool:
+    """An unquoted decimal comma also makes one field too many, and leaves digits on both sides."""
+    pairs = zip(*(map(",".join, itertools.pairwise(cells)) for cells in rows))
+    return any(all(map(_SPLIT_NUMBER.fullmatch, column)) for column in pairs)
 
 
 def _without_hash(names: list[str], below: list[list[str]], options: AnalysisOptions) -> list[str]:
@@ -189,11 +208,12 @@ def _try(
         for cells in itertools.islice(filled, headers.ROWS_TO_JUDGE_BY):
             below.append(cells)
     except csv.Error:
-        below += [[]] * (len(below) + 1) if not below else []
+        below = below or [[]]
     below = [cells for cells in below if not cells or not cells[0].startswith("# ")]
     names = _without_hash(header, below, options)
     names = [name.encode(errors="surrogateescape").decode(errors="replace") for name in names]
-    if _has_row_names(names, below, next((line for line in lines[end:] if line.strip()), ""), separator):
+    first_line = next((line for line in lines[end:] if line.strip()), "")
+    if _has_row_names(names, below, first_line, separator, headers.weight_position(names, options)):
         names = ["", *names]
     widths = [len(cells) for cells in below] or [len(names)]
     titles = [title[1] for line in lines[:at] if (title := _NONMEM_TITLE.match(line))]

@@ -74,9 +74,13 @@ def open_file(given: str, options: AnalysisOptions, stack: ExitStack) -> Source:
         elif not (path.is_file() or path.is_dir()):
             with path.open("rb") as pipe:
                 path = _spooled(pipe, "", stack)
-        kind = "parquet" if path.is_dir() else _format_of(lambda: path.open("rb"), name, path.suffix)
+        kind = "parquet" if path.is_dir() else _format_of(_opener(path), name, path.suffix)
     source = _open(kind, path, name, options, stack)
     return Source(source.data, source.options, (InputFile(name, path),))
+
+
+def _opener(path: Path) -> Opener:
+    return lambda: path.open("rb")
 
 
 def _printable(name: str) -> str:
@@ -140,7 +144,7 @@ def _decompressor(kind: str, path: Path, name: str, stack: ExitStack) -> tuple[O
 
 
 def _open(kind: str, path: Path, name: str, options: AnalysisOptions, stack: ExitStack) -> Source:
-    opener: Opener = lambda: path.open("rb")
+    opener = _opener(path)
     size: int | None = path.stat().st_size
     if kind in _COMPRESSED:
         with reading(name, _FORMATS[kind].noun):

@@ -80,7 +80,7 @@ def best(candidates: Iterable[Candidate]) -> Candidate | None:
             chosen = candidate
         elif candidate.row > chosen.row and _is_settled(chosen.fit):
             break
-        elif _rank(candidate.fit) > _rank(chosen.fit) and not _repeats(candidate, chosen):
+        elif _rank(candidate.fit) > _rank(chosen.fit) and not _belongs_under(candidate, chosen):
             chosen = candidate
     return chosen
 
@@ -89,8 +89,14 @@ def _is_settled(fit: Fit) -> bool:
     return fit.has_weight and fit.numbers_next == 2
 
 
-def _repeats(later: Candidate, earlier: Candidate) -> bool:
-    return later.row > earlier.row and list(map(clean, later.names)) == list(map(clean, earlier.names))
+def _belongs_under(later: Candidate, earlier: Candidate) -> bool:
+    """Whether this is a second header, or a row of data that happens to hold the name of the weight."""
+    row, names = (list(map(clean, candidate.names)) for candidate in (later, earlier))
+    if later.row == earlier.row or len(row) != len(names):
+        return False
+    all_named = all(names[1:]) and not any(map(is_number, names))
+    has_data = earlier.fit.has_weight and earlier.fit.numbers_next > 0
+    return row == names or (all_named and (has_data or any(map(is_number, row))))
 
 
 def _rank(fit: Fit) -> tuple[int, ...]:

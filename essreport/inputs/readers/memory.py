@@ -8,12 +8,10 @@ import pyarrow as pa
 
 from essreport.errors import EssReportError, count, quote
 from essreport.inputs.columns import matching
-from essreport.inputs.readers.strays import LAST_ROWS, Edge, is_summary_word
+from essreport.inputs.readers.strays import LAST_ROWS, StrayFinder, is_summary_word
 from essreport.inputs.readers.typed import TypedTable
 from essreport.inputs.readers.values import cell_text, is_sequence, to_arrow
 from essreport.inputs.text import clean, flat
-
-_EDGE_ROWS = 50
 
 
 def _texts(cells: Any) -> list[str]:
@@ -50,11 +48,14 @@ class _MemoryTable(TypedTable):
 
     def _refuse_totals(self, weight: str, weights: pa.Array) -> None:
         """A frame read from a spreadsheet keeps its totals row."""
-        size = min(_EDGE_ROWS, len(weights))
-        columns = [cells if len(cells) == size else [""] * size for cells in self._tail(size)]
-        start = len(weights) - size
-        if stray := Edge.of(list(zip(*columns)), self.columns.index(weight), weights, start).totals():
-            raise EssReportError(f"In {self.where(start + stray[0])}: {stray[1]}")
+
+        def texts(start: int, end: int) -> list[tuple[str, ...]]:
+            size = len(weights) - start
+            columns = [cells if len(cells) == size else [""] * size for cells in self._tail(size)]
+            return list(zip(*columns))[: end - start]
+
+        if stray := StrayFinder(self.columns.index(weight)).check(weights, texts, False, True):
+            raise EssReportError(f"In {self.where(stray[0])}: {stray[1]}")
 
 
 class ArrowTable(_MemoryTable):

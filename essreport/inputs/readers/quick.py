@@ -8,7 +8,7 @@ import pyarrow as pa
 import pyarrow.compute as pc
 import pyarrow.csv as csv
 
-from essreport.inputs.readers.blocks import count_byte
+from essreport.inputs.readers.blocks import count_lines
 from essreport.inputs.readers.dialects import MISSING, Dialect
 from essreport.inputs.text import clean, flat, null_where
 
@@ -69,7 +69,7 @@ class QuickParser:
                 csv.ReadOptions(
                     use_threads=False, block_size=len(data) + 1, column_names=list(map(str, range(width)))
                 ),
-                csv.ParseOptions(delimiter=self.dialect.separator, newlines_in_values=True),
+                csv.ParseOptions(delimiter=self.dialect.separator),
                 csv.ConvertOptions(
                     column_types={str(at): kind for at, kind in types.items()},
                     include_columns=list(map(str, types)),
@@ -97,7 +97,7 @@ class QuickParser:
     def _checked(self, data: Data, columns: dict[int, pa.Array]) -> dict[int, pa.Array] | None:
         rows = len(next(iter(columns.values())))
         # An open quote makes one row of several lines.
-        if b'"' in data and rows != max(count_byte(data, b"\n"), count_byte(data, b"\r")):
+        if b'"' in data and rows != count_lines(data):
             return None
         if b" " not in data and (b"\t" not in data or self.dialect.separator == "\t"):
             return columns

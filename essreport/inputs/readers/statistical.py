@@ -1,5 +1,6 @@
 """Stata, SAS and SPSS files."""
 
+import mmap
 from collections import Counter
 from collections.abc import Collection, Iterator, Mapping, Sequence
 from pathlib import Path
@@ -25,12 +26,22 @@ class StatisticalTable(TypedTable):
 
     def __init__(self, path: Path, name: str, kind: str, noun: str, options: AnalysisOptions) -> None:
         self.name, self._path, self._kind, self._noun, self._options = name, path, kind, noun, options
-        # A transport file does not say how many rows it has, so nothing else shows that some are gone.
-        if kind == "xport" and path.stat().st_size % _XPORT_RECORD:
-            raise EssReportError(f"{name} is truncated: it ends within a record. Export or copy it again.")
         self._about = self._read(metadataonly=True)[1]
         self.columns = self._about.column_names
+        if not self._ends_properly():
+            raise EssReportError(f"{name} is truncated: its end is missing. Export or copy it again.")
         self._kept: dict[str, pa.Array] = {}
+
+    def _ends_properly(self) -> bool:
+        """The library does not notice lost value labels in Stata's files, or lost rows in transport files."""
+        with self._path.open("rb") as file, mmap.mmap(file.fileno(), 0, access=mmap.ACCESS_READ) as data:
+            if self._kind == "dta":
+                return data[:11] != b"<stata_dta>" or b"</stata_dta>" in data[-100:]
+            if self._kind != "xport":
+                return True
+            start = data.find(b"HEADER RECORD*******OBS") + _XPORT_RECORD
+            padding = (len(data) - start) % max(sum(self._about.variable_storage_width.values()), 1)
+            return len(data) % _XPORT_RECORD == 0 and not data[len(data) - padding :].strip(b" \0")
 
     def _read(self, **what: Any) -> tuple[Any, Any]:
         read = getattr(pyreadstat, f"read_{self._kind}")

@@ -1,28 +1,30 @@
-"""Rows that are no data: totals, notes and units. They sit near the top or the bottom of a table."""
+"""Rows that are no data: totals, notes and units."""
 
 import math
 import re
 from collections import Counter
-from collections.abc import Sequence
+from collections.abc import Callable, Sequence
 from dataclasses import dataclass
 from functools import cached_property
 
+import numpy as np
 import pyarrow as pa
-import pyarrow.compute as pc
 
 from essreport.errors import quote
 from essreport.inputs.numbers import is_missing_number, is_number
 from essreport.inputs.text import clean
 
 _MEANS = "mean|average|avg|mittelwert|moyenne|media|promedio|gemiddelde"
+_ALSO_GROUPS = "all|overall|pooled|combined"
 _SUMMARY = re.compile(
     r"(?i)\W*(?:(?:\w.* )?(?:sub-?)?(?:totals?|totale|totaal|totalt|totaux)|totals?\b.*"
     rf"|(?:sum|{_MEANS})(?: of .*)?|summe|gesamt\w*|somme|suma|soma|summa|razem|итого|всего|[合总總][计計]"
-    r"|median|std|sd|min|max|count)\W*"
+    rf"|median|std|sd|min|max|count|{_ALSO_GROUPS})\W*"
 )
 # A total is shown with as few digits as the weights, but adds up the unrounded ones.
 _ROUNDING = 0.005
 LAST_ROWS = 3
+_EDGE_ROWS = 500
 
 
 def is_summary_word(cell: str) -> bool:
@@ -51,8 +53,8 @@ def without_footnotes(rows: list[list[str]]) -> list[list[str]]:
 
 
 @dataclass
-class Edge:
-    """Consecutive rows from one end of a table, or all of a short one."""
+class _Span:
+    """Consecutive rows of a table; `starts` and `ends` say whether they include its first and its last."""
 
     rows: Sequence[Sequence[str]]
     """The clean text of every column, whether it is used or not."""
@@ -60,31 +62,16 @@ class Edge:
     weights: Sequence[float | None]
     starts: bool
     ends: bool
-    sum_before: float = 0.0
-    count_before: int = 0
+    sum_before: float
+    count_before: int
 
-    @classmethod
-    def of(cls, rows: Sequence[Sequence[str]], weight_at: int, all_weights: pa.Array, start: int) -> "Edge":
-        """These rows of a table whose weights are all at hand."""
-        end, above = start + len(rows), all_weights[:start]
-        above = above.filter(pc.is_finite(above))
-        weights = all_weights[start:end].to_pylist()
-        total = pc.sum(above, min_count=0).as_py()
-        return cls(rows, weight_at, weights, start == 0, end == len(all_weights), total, len(above))
-
-    def totals(self) -> tuple[int, str] | None:
-        """The first row that is labelled as totals, and what to tell the user about it."""
+    def stray(self) -> tuple[int, str] | None:
+        """The first row that is no data, and what to tell the user about it."""
+        if not self.rows:
+            return None
         for (row, column), word in self._words.items():
             if self._is_totals(row, column, word):
                 return row, totals_problem(word)
-        return None
-
-    def stray(self) -> tuple[int, str] | None:
-        """Like `totals`, but also totals without a label, notes and units."""
-        if not self.rows:
-            return None
-        if found := self.totals():
-            return found
         last = len(self.rows) - 1
         if self.ends and self._is_bare_total(last):
             return last, totals_problem(None)
@@ -147,7 +134,8 @@ class Edge:
         if all(self._is_sparse(r, column) for r in alike):
             return True
         at_end = self.ends and row >= len(self.rows) - LAST_ROWS
-        if self._usual[column] == "number" and (at_end or column == 0):
+        out_of_place = self._usual[column] == "number" and not re.fullmatch(_ALSO_GROUPS, word.lower())
+        if out_of_place and (at_end or column == 0):
             return True
         if len(alike) > 1:
             return all(self._adds_up(r) for r in alike)
@@ -176,4 +164,45 @@ class Edge:
             numbers = kind == "number" and sum(_is_text(other[column]) for other in self.rows) <= 2
             if _is_text(cell) and (numbers or (sentence and len(cells) > 2)):
                 return cell
+        return None
+
+
+class StrayFinder:
+    """Follows a table's weights piece by piece, and looks closely only where a stray row may be."""
+
+    def __init__(self, weight_at: int) -> None:
+        self._weight_at, self._sum, self._count = weight_at, 0.0, 0
+
+    def check(
+        self,
+        weights: pa.Array,
+        texts: Callable[[int, int], Sequence[Sequence[str]]],
+        starts: bool,
+        ends: bool,
+    ) -> tuple[int, str] | None:
+        """The first stray row of this piece. `texts(start, end)` gives the clean text of some of its rows."""
+        size, values = len(weights), weights.to_numpy(zero_copy_only=False)
+        finite = np.isfinite(values)
+        values = values if finite.all() else np.where(finite, values, 0.0)
+        spans = [(0, _EDGE_ROWS)] * starts + [(size - _EDGE_ROWS, size)] * ends
+        with np.errstate(all="ignore"):
+            # Rows added under an old totals row leave it in the middle, where its size gives it away.
+            top = int(values.argmax()) if size else 0
+            above = self._sum + values[:top].sum()
+            if size and above > 0 and math.isclose(values[top], above, rel_tol=_ROUNDING):
+                spans.append((top - _EDGE_ROWS, top + _EDGE_ROWS))
+            for start, end in dict.fromkeys((max(start, 0), min(end, size)) for start, end in spans):
+                span = _Span(
+                    texts(start, end),
+                    self._weight_at,
+                    weights[start:end].to_pylist(),
+                    starts and start == 0,
+                    ends and end == size,
+                    self._sum + float(values[:start].sum()),
+                    self._count + int(np.count_nonzero(finite[:start])),
+                )
+                if found := span.stray():
+                    return start + found[0], found[1]
+            self._sum += float(values.sum())
+        self._count += int(np.count_nonzero(finite))
         return None

@@ -15,13 +15,13 @@ from essreport.inputs.readers import headers
 from essreport.inputs.readers.decimals import read_numbers, settle_mark
 from essreport.inputs.readers.dialects import MISSING
 from essreport.inputs.readers.failures import reading, rounded_id
-from essreport.inputs.readers.strays import Edge, without_footnotes
+from essreport.inputs.readers.strays import StrayFinder, without_footnotes
 from essreport.inputs.readers.typed import TypedTable
 from essreport.inputs.readers.values import cell_text, to_arrow
 from essreport.inputs.text import clean
 from essreport.options import AnalysisOptions
 
-_EDGE_ROWS = 1000
+_MOST_FOOTNOTES = 1000
 _EXACT_IN_EXCEL = 1e15
 
 
@@ -58,7 +58,7 @@ def _choose_sheet(
                 f"Its sheets are {quote_all(titles)}."
             )
         titles = [titles[found[0]]]
-    sheets = map(book.get_sheet_by_name, titles)
+    sheets = (book.get_sheet_by_name(title, load_merged_cells=False) for title in titles)
     tables = [(sheet, header) for sheet in sheets if (header := _header(sheet, options))]
     if not tables:
         empty = f"Sheet {quote(titles[0])} of {name}" if options.sheet else name
@@ -75,10 +75,10 @@ def _choose_sheet(
     return max(fitting or tables, key=lambda table: table[1].fit)
 
 
-def _fill_merged(rows: list[list[Any]], sheet: CalamineSheet, first: int) -> None:
+def _fill_merged(rows: list[list[Any]], book: CalamineWorkbook, title: str, first: int) -> None:
     """A cell merged down over several rows shows its value for each of them."""
     try:
-        ranges = sheet.merged_cell_ranges
+        ranges = book.get_sheet_by_name(title, load_merged_cells=True).merged_cell_ranges
     except MergedCellsNotSupported:
         return
     for (top, column), (bottom, _) in ranges:
@@ -98,10 +98,10 @@ class WorkbookTable(TypedTable):
         ):
             sheet, header = _choose_sheet(book, name, options)
             cells = _cells(sheet)
-            _fill_merged(cells, sheet, header.row + 1)
+            _fill_merged(cells, book, sheet.name, header.row + 1)
             self.name = f"{name} (sheet {quote(sheet.name)})" if len(book.sheet_names) > 1 else name
         self.columns, self._options = header.names, options
-        tail = max(header.row + 1, len(cells) - _EDGE_ROWS)
+        tail = max(header.row + 1, len(cells) - _MOST_FOOTNOTES)
         end = tail + len(without_footnotes(_texts(cells[tail:])))
         self._lines = [at for at in range(header.row + 1, end) if self._is_data(cells[at])]
         self._rows = [cells[at] for at in self._lines]
@@ -150,9 +150,5 @@ class WorkbookTable(TypedTable):
                 f"Column {quote(self.columns[at])} of {self.name} is empty. If it holds formulas, open the "
                 "workbook and save it again, so that their values are stored."
             )
-        size = len(self._rows)
-        spans = [(0, size)] if size <= 2 * _EDGE_ROWS else [(0, _EDGE_ROWS), (size - _EDGE_ROWS, size)]
-        for start, end in spans:
-            edge = Edge.of(_texts(self._rows[start:end]), at, weights, start)
-            if stray := edge.stray():
-                raise EssReportError(f"{self.where(start + stray[0])}: {stray[1]}")
+        if stray := StrayFinder(at).check(weights, lambda a, b: _texts(self._rows[a:b]), True, True):
+            raise EssReportError(f"{self.where(stray[0])}: {stray[1]}")
