@@ -5,10 +5,11 @@ from __future__ import annotations
 import math
 from collections.abc import Iterable, Mapping
 from dataclasses import asdict, dataclass, fields
+from functools import partial
 from typing import TYPE_CHECKING, Any
 
 from essreport.errors import UsageError, count, nearest, option, quote, quote_all
-from essreport.places import cell_place, weight_rows
+from essreport.places import cell_namer, weight_rows
 
 if TYPE_CHECKING:
     import pandas as pd
@@ -89,23 +90,20 @@ def breach_message(diagnostics: Diagnostics, rule: Rule, show_ids: bool = True) 
     if met.empty:
         return None
     is_draws = diagnostics.kind == "importance"
-    name_sets = weight_rows(diagnostics)["set"].nunique() > 1
-    has_groups = not is_draws and diagnostics.tables["cells"]["group"].notna().any()
-    places = []
-    for row in met.head(_MOST_PLACES).to_dict("records"):
-        place = _individual(row, name_sets, show_ids) if is_draws else cell_place(row, name_sets, has_groups)
-        places.append(f"{place} ({_values(row, rule)})")
+    name = partial(_individual, diagnostics, show_ids) if is_draws else cell_namer(diagnostics)
+    places = [f"{name(row)} ({_values(row, rule)})" for row in met.head(_MOST_PLACES).to_dict("records")]
     if len(met) > len(places):
         places.append(f"and {len(met) - len(places):,} more")
     how_many = count(met["id"].nunique(), "individual") if is_draws else count(len(met), "cell")
-    undefined = int(met["ess"].isna().sum())
+    no_ess = met[met["ess"].isna()]
+    undefined = no_ess["id"].nunique() if is_draws else len(no_ess)
     note = f", {undefined:,} with no ESS" if undefined else ""
     return f"fail_below ({rule}) is met by {how_many}{note}: {'; '.join(places)}."
 
 
-def _individual(row: Mapping[Any, Any], name_sets: bool, show_ids: bool) -> str:
+def _individual(diagnostics: Diagnostics, show_ids: bool, row: Mapping[Any, Any]) -> str:
     who = f"{row['alias']}, id {quote(row['id'])}" if show_ids else str(row["alias"])
-    return f"{who}, set {quote(row['set'])}" if name_sets else who
+    return f"{who}, set {quote(row['set'])}" if len(diagnostics.study.weight_names) > 1 else who
 
 
 def _values(row: Mapping[Any, Any], rule: Rule) -> str:

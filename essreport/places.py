@@ -3,7 +3,7 @@
 from __future__ import annotations
 
 import datetime
-from collections.abc import Mapping
+from collections.abc import Callable, Mapping
 from typing import TYPE_CHECKING, Any
 
 from essreport.errors import quote
@@ -17,8 +17,7 @@ if TYPE_CHECKING:
 def weight_rows(diagnostics: Diagnostics) -> pd.DataFrame:
     """The main table without the factors of a product, which no analysis uses on their own."""
     table = diagnostics.tables["individuals" if diagnostics.kind == "importance" else "cells"]
-    factors = [weight_set.name for weight_set in diagnostics.study.sets if weight_set.role == "factor"]
-    return table[~table["set"].isin(factors)].reset_index(drop=True)
+    return table[table["set"].isin(diagnostics.study.weight_names)].reset_index(drop=True)
 
 
 def key_text(value: Any) -> str | None:
@@ -32,12 +31,20 @@ def key_text(value: Any) -> str | None:
     return str(value).removesuffix(".0") if isinstance(value, float) else str(value)
 
 
-def cell_place(row: Mapping[Any, Any], name_sets: bool, has_groups: bool) -> str:
-    """`set 'sw', time 12, group 'treated'`, without the parts that do not tell cells apart."""
-    time, group = key_text(row["time"]), key_text(row["group"])
-    parts = [f"set {quote(key_text(row['set']))}"] if name_sets else []
-    if time is not None:
-        parts.append(f"time {quote(time) if isinstance(row['time'], str) else time}")
-    if has_groups:
-        parts.append("all groups" if group is None else f"group {quote(group)}")
-    return ", ".join(parts) or "the whole sample"
+def cell_namer(diagnostics: Diagnostics) -> Callable[[Mapping[Any, Any]], str]:
+    """Names a row of `cells`, as `set 'sw', month 12, group 'treated'`, by the parts that tell it apart."""
+    from essreport.reporting.names import Names
+
+    names = Names(diagnostics.study)
+    has_groups = diagnostics.tables["cells"]["group"].notna().any()
+
+    def name(row: Mapping[Any, Any]) -> str:
+        parts = [f"set {quote(row['set'])}"] if len(diagnostics.study.weight_names) > 1 else []
+        if key_text(row["time"]) is not None:
+            parts.append(names.moment(row["time"]).replace("\u00a0", " "))
+        if has_groups:
+            group = key_text(row["group"])
+            parts.append("all groups" if group is None else f"group {quote(group)}")
+        return ", ".join(parts) or "the whole sample"
+
+    return name

@@ -28,7 +28,7 @@ jobs:
         # Add r-base-core if the inputs are R objects.
         run: |
           sudo apt-get update
-          sudo apt-get install -y libpango-1.0-0 libpangoft2-1.0-0 libharfbuzz-subset0 fonts-dejavu-core
+          sudo apt-get install -y libpango-1.0-0 libpangoft2-1.0-0 libharfbuzz-subset0 fonts-liberation
           pip install "git+$ESSREPORT_GIT_URL"
 
       # The output folder holds the build state, and with it the previous data cut's numbers.

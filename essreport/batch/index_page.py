@@ -42,7 +42,7 @@ def _report(entry: Entry) -> dict[str, Any]:
     elif not good:
         state = "Not built yet"
     elif good.alarms:
-        state = "Below the study's rule"
+        state = "Below the study’s rule"
     else:
         state = "Up to date" if entry.checked else "Not checked in the last run"
     return {
@@ -68,7 +68,7 @@ def _analysis(history: History) -> dict[str, Any]:
         "previous": previous and _when(previous.first_built),
         "options_changed": bool(previous and previous.options != latest.options),
         "movement": _movement(changes, is_draws) if previous else None,
-        "count_heading": "Individuals with an ESS" if is_draws else "n",
+        "count_heading": "Individuals" if is_draws else "n",
         "headlines": [_row(move, mark_new) for move in changes.headlines],
         "largest": [_row(move, mark_new) for move in changes.largest],
         "findings": [move._asdict() for move in changes.findings],
@@ -81,8 +81,10 @@ def _movement(changes: Changes, is_draws: bool) -> str:
     sentences = [f"n or ESS moved in {changes.moved:,} of {count(changes.compared, 'cell')} compared."]
     if not changes.complete:
         sentences.append("The study has more cells than are kept for this comparison.")
-    elif changes.added or changes.removed:
-        sentences.append(f"New cells: {changes.added:,}. Cells that are gone: {changes.removed:,}.")
+    else:
+        for number, word in ((changes.added, "new"), (changes.removed, "gone")):
+            if number:
+                sentences.append(f"{count(number, 'cell is', 'cells are')} {word}.")
     return " ".join(sentences)
 
 
@@ -98,8 +100,7 @@ def _row(move: Move, mark_new: bool) -> dict[str, Any]:
         now, was = ("undefined" if value is None else show(value) for value in values)
         cells.append({"now": now, "was": was if was != now else None})
     notes = [move.now.headline, "new" if mark_new and not move.before else None]
-    name = move.now.name
-    return {"place": name[:1].upper() + name[1:], "note": "; ".join(filter(None, notes)), "cells": cells}
+    return {"place": move.now.name, "note": "; ".join(filter(None, notes)), "cells": cells}
 
 
 def _when(moment: str) -> str:

@@ -1,6 +1,7 @@
 """Picks from an analysis the numbers that the index shows and that the next data cut is compared with."""
 
 from collections import defaultdict
+from collections.abc import Callable, Mapping
 from typing import Any
 
 import pandas as pd
@@ -8,7 +9,7 @@ import pandas as pd
 from essreport.batch.state import Finding, Place, Summary
 from essreport.diagnostics import Diagnostics
 from essreport.errors import quote
-from essreport.places import cell_place, key_text, weight_rows
+from essreport.places import cell_namer, key_text, weight_rows
 
 MOST_PLACES = 1000
 """Every build reads the state, even with nothing to do, so it stays small."""
@@ -25,13 +26,13 @@ def summarize(diagnostics: Diagnostics) -> Summary:
     ]
     return Summary(
         kind=diagnostics.kind,
-        places=_individuals(rows) if is_draws else _cells(rows),
+        places=_individuals(rows) if is_draws else _cells(rows, cell_namer(diagnostics)),
         complete=is_draws or len(rows) <= MOST_PLACES,
         findings=findings,
     )
 
 
-def _cells(cells: pd.DataFrame) -> list[Place]:
+def _cells(cells: pd.DataFrame, name: Callable[[Mapping[Any, Any]], str]) -> list[Place]:
     pooled = cells["group"].isna()
     headlines: dict[Any, list[str]] = defaultdict(list)
     for _, one_set in list(cells[pooled].groupby("set", observed=True))[:_MOST_HEADLINE_SETS]:
@@ -43,11 +44,10 @@ def _cells(cells: pd.DataFrame) -> list[Place]:
         headlines[cells["ess_fraction"].idxmin()].append("lowest fraction")
     priority = (~cells.index.isin(list(headlines))) * 2 + (~pooled).astype(int)
     kept = cells.loc[priority.sort_values(kind="stable").index[:MOST_PLACES].sort_values()]
-    name_sets, has_groups = cells["set"].nunique() > 1, not pooled.all()
     return [
         Place(
             key=[key_text(row[column]) for column in ("set", "time", "group")],
-            name=cell_place(row, name_sets, has_groups),
+            name=name(row),
             n=int(row["n"]),
             ess=_number(row["ess"]),
             ess_fraction=_number(row["ess_fraction"]),

@@ -1,6 +1,7 @@
 """`essreport demo`: three simulated studies and their appendices."""
 
 import argparse
+import shlex
 from pathlib import Path
 from typing import Any
 
@@ -40,7 +41,8 @@ def run(args: argparse.Namespace) -> int:
     if result.error:
         raise EssReportError(result.error)
     if result.exit_code:
-        print(f"The data are in {config.parent}. To try the appendices again: essreport build {config}")
+        print(f"The data are written. Mend the above, or edit `formats` in {config}; then run:")
+        print(f"  essreport build {shlex.quote(str(config))}")
     else:
         print(f"Open {result.index} to read the appendices. {config} holds their options.")
     return result.exit_code
