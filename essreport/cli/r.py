@@ -71,13 +71,14 @@ def _check_version(package_version: str) -> None:
 
 def _diagnose(request: dict[str, Any], folder: Path) -> dict[str, Any]:
     from essreport.api import analyse, report
-    from essreport.output import check_targets
+    from essreport.formats import suffix_of
     from essreport.rbridge import HandOff
 
     options = dict(request["options"])
     outputs = request.get("outputs", [])
     document = _take_document_options(options) if outputs else {}
-    check_targets([Path(output) for output in outputs], [])
+    for output in outputs:
+        suffix_of(Path(output))
     for role in ("multiply_by", "divide_by"):
         # A null keeps the place of an object that is in the hand-off.
         options[role] = [HandOff(folder) if entry is None else entry for entry in options.get(role, ())]

@@ -47,7 +47,8 @@ def import_rpy2() -> ModuleType:
     try:
         from rpy2 import rinterface
 
-        rinterface.initr()
+        if not rinterface.embedded.isinitialized():
+            rinterface.initr()
     except Exception as error:  # With no R or too old an R, it is no ImportError.
         raise EssReportError(f"rpy2 cannot be used ({error}). {GET_RPY2}") from None
     return rinterface

@@ -51,7 +51,7 @@ def _floats(values: pa.Array | pa.ChunkedArray, decimal: str = ".") -> np.ndarra
 def _check_witnesses(part: Part, table: Table, positions: np.ndarray | None) -> None:
     """One variable that differs may have been recoded since. If it is only re-sorted, so are the rows."""
     shared = [name for name in part.section("alignment").get("witnesses", ()) if name in table.columns]
-    read = read_whole(table, shared) if shared else {}
+    read = read_whole(table, shared, shared) if shared else {}
     differing: list[str | None] = []
     for name in shared:
         own, other = _floats(part.column(name)), _floats(read[name], table.decimal)
@@ -91,7 +91,7 @@ def _check_follow_up(part: Part, table: Table, keys: dict[str, str]) -> None:
         if not (found := matching(table.columns, name)):
             _refuse(part, table, f"it has no column {quote(name)}")
         names[role] = table.columns[found[0]]
-    read = read_whole(table, list(names.values()))
+    read = read_whole(table, list(names.values()), [names["time"]])
     time = _ranks(read[names["time"]], table.decimal)
     at_risk, totals = part.array("at_risk"), part.array("totals")
     if at_risk is not None:

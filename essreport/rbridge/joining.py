@@ -120,5 +120,6 @@ def _read(table: Table, part: Part | None, roles: Mapping[str, str]) -> dict[str
     if not roles:
         return {}
     numeric = [name for name, role in roles.items() if role in FACTOR_OPTIONS]
-    read = read_whole(PartTable(part, roles) if part else table, list(roles), numeric)
+    measured = [name for name, role in roles.items() if role in ("time", "start", "stop", "covariates")]
+    read = read_whole(PartTable(part, roles) if part else table, list(roles), measured, numeric)
     return {name: read[name] for name in roles}

@@ -70,9 +70,13 @@ class Part:
         """Value labels replace the codes of a group or time, and of a covariate if every value has one."""
         column = next(column for column in self.manifest["columns"] if column["name"] == name)
         labelled = column.get("labelled")
-        if labelled and (role in ("time", "group", "set") or (role == "covariates" and labelled["complete"])):
-            column = labelled | {"name": name}
-        return self._read(column)
+        is_label = role in ("time", "group", "set")
+        if labelled and (is_label or (role == "covariates" and labelled["complete"])):
+            return self._read(labelled | {"name": name})
+        values = self._read(column)
+        if is_label and column["type"] == "logical":
+            return pa.DictionaryArray.from_arrays(values.cast(pa.int32()), ["FALSE", "TRUE"], ordered=True)
+        return values
 
     def _read(self, column: dict[str, Any]) -> pa.Array:
         return read_column(self.folder, column, self.encoding)

@@ -6,7 +6,10 @@ from dataclasses import replace
 import pyarrow as pa
 
 from essreport.inputs.columns import matching
+from essreport.inputs.numbers import as_numbers
+from essreport.inputs.readers.decimals import has_comma
 from essreport.inputs.source import Table
+from essreport.inputs.text import flat, is_text
 from essreport.options import AnalysisOptions
 from essreport.rbridge.parts import Part
 
@@ -45,8 +48,18 @@ class WithColumns(Table):
         return self._table.place(row)
 
 
-def read_whole(table: Table, columns: Sequence[str], numeric: Collection[str] = ()) -> pa.Table:
+def read_whole(
+    table: Table, columns: Sequence[str], measured: Collection[str], numeric: Collection[str] = ()
+) -> pa.Table:
+    """Text among the `measured` columns that has decimal commas is read again, by the rules for numbers."""
     columns = list(dict.fromkeys(columns))
+    read = _read(table, columns, numeric)
+    texts = [name for name in measured if is_text(read[name].type) and has_comma(flat(read[name]))]
+    numbers = [name for name in texts if as_numbers(read[name], ",") is not None]
+    return _read(table, columns, [*numeric, *numbers]) if numbers else read
+
+
+def _read(table: Table, columns: Sequence[str], numeric: Collection[str]) -> pa.Table:
     batches = list(table.batches(columns, numeric))
     return pa.concat_tables(batches) if batches else pa.table({name: pa.nulls(0) for name in columns})
 

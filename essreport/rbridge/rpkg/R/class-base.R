@@ -22,6 +22,8 @@ ess_weights.haven_labelled <- function(x, ...) {
   if (is_numbers(x)) ess_weights.numeric(x) else ess_weights.default(x)
 }
 
+ess_weights.AsIs <- ess_weights.haven_labelled
+
 ess_weights.array <- function(x, ...) {
   if (length(dim(x)) > 1 || !is_numbers(x)) {
     refuse_object("An array of ", counted(length(dim(x)), "dimension"), " and type ", typeof(x), " cannot be read.")

@@ -12,6 +12,7 @@ user_options <- function(...) {
   Map(function(name, value) {
     switch(name,
       data = value,
+      rename = if (is.null(names(value))) plain_value(name, value) else as.list(value),
       multiply_by = ,
       divide_by = factor_entries(name, value),
       plain_value(name, value)

@@ -1,0 +1,100 @@
+# Objects in the layout of packages that Debian does not have.
+object <- function(class, ...) structure(list(...), class = class)
+w <- rexp(120)
+scores <- function(rows) data.frame(es.mean.ATE = runif(rows, 0.2, 0.8), ks.max.ATE = runif(rows, 0.2, 0.8))
+inverse <- function(fit) 1 / (fit$ps * fit$treat + (1 - fit$ps) * (1 - fit$treat))
+ps <- function(treat, sampw = rep(1, length(treat))) {
+  fit <- object("ps", treat = treat, treat.var = "a", ps = scores(length(treat)), sampw = sampw, estimand = "ATE")
+  fit$w <- inverse(fit) * sampw
+  fit
+}
+
+fit <- ps(people$treated, people$sampling)
+case("twang ps", fit, cells = sets(fit$w, people$treated), says = I("Sampling weights: included"))
+case("one stopping rule", fit, list(weight = "ks.max.ATE"), cells = cells(fit$w$ks.max.ATE, people$treated))
+
+mnps <- function(dose) {
+  fits <- sapply(levels(dose), function(level) ps(as.numeric(dose == level)), simplify = FALSE)
+  object("mnps", psList = fits, estimand = "ATE", treatVar = dose, treat.var = "dose")
+}
+own_level <- function(fit, rule) sapply(1:120, function(i) fit$psList[[fit$treatVar[i]]]$w[[rule]][i])
+fit <- mnps(people$dose)
+case("twang mnps for the ATE", fit, cells = sets(lapply(1:2, own_level, fit = fit), people$dose))
+expected <- ifelse(people$dose == "mid", 1, w)
+against_mid <- function(level) object("ps", w = data.frame(es.mean.ATT = expected[people$dose %in% c(level, "mid")]))
+fit <- object("mnps",
+  psList = list(low = against_mid("low"), high = against_mid("high")),
+  estimand = "ATT", treatATT = "mid", treatVar = people$dose
+)
+case("twang mnps for the ATT", fit, cells = cells(expected, people$dose))
+
+fits <- list(ps(people$treated, people$sampling), ps(people$smoker, people$sampling))
+products <- rbind(inverse(fits[[1]]), inverse(fits[[1]]) * inverse(fits[[2]]))
+case("twang iptw with sampling weights", object("iptw", psList = fits, uniqueTimes = c(0, 6)),
+  cells = sets(c(products, products * people$sampling), c(people$treated, people$smoker), rep(c(0, 6), each = 120)),
+  says = I("each period's factor alone")
+)
+fits <- list(mnps(people$dose), mnps(rev(people$dose)))
+first <- own_level(fits[[1]], 1)
+case("twang mniptw", object("mniptw", psList = fits), list(weight = "es.mean.ATE"),
+  cells = cells(c(first, first * own_level(fits[[2]], 1)), c(people$dose, rev(people$dose)), rep(1:2, each = 120))
+)
+
+call <- quote(CBPS(formula = treated ~ age, ATT = 0))
+case("CBPS", object(c("CBPS", "glm", "lm"), weights = w, y = people$treated, call = call),
+  cells = cells(w, people$treated), says = I("Estimand: ATE")
+)
+case("continuous CBPS", object(c("CBPSContinuous", "CBPS", "glm", "lm"), weights = w, y = people$age), cells = cells(w))
+history <- cbind(people$treated, people$smoker)
+case("CBMSM", object(c("CBMSM", "list"), weights = w, fitted.values = rev(w), id = rep(1:120, 2), treat.hist = history),
+  list(group = "history"),
+  cells = cells(w, paste0(people$treated, "-", people$smoker))
+)
+schemes <- data.frame(dose = people$dose, zindex = as.integer(people$dose), IPW = w, overlap = rev(w))
+case("PSweight SumStat", object("SumStat", ps.weights = schemes), cells = sets(schemes[3:4], people$dose))
+refused("PSweight estimates", object("PSweight", muhat = 1), "SumStat()")
+case("ebalance", object("ebalance", w = w), cells = cells(w), says = I("controls only"))
+psw <- structure(
+  replace(w, 1:7, NA), class = c("psw", "vctrs_vctr", "double"), trimmed = TRUE, estimand = "ate; trimmed"
+)
+case("psw", psw, cells = cells(w[-(1:7)]), says = I(c("Estimand: ATE", "missing weight: 7")))
+case("psw with data", psw, list(data = saved(people, "people"), group = "arm"), cells = cells(unclass(psw), people$arm))
+case("maicplus", object(c("maicplus_estimate_weights", "list"), data = cbind(people, weights = replace(w, 3, NA))),
+  list(group = "arm"),
+  cells = cells(replace(w, 3, NA), people$arm)
+)
+
+ratios <- matrix(rexp(360) * rbinom(360, 1, 0.8), 120)
+running <- c(t(apply(ratios, 1, cumprod)))
+lmtp <- object("lmtp", density_ratios = ratios, estimate = structure(list(), weights = people$sampling))
+case("lmtp with survey weights", lmtp,
+  cells = sets(list(running, running * people$sampling), time = rep(1:3, each = 120))
+)
+case("lmtp by a column of its data", lmtp,
+  list(data = saved(people, "people"), group = "arm", weight = "density ratio"),
+  cells = cells(running, rep(people$arm, 3), rep(1:3, each = 120))
+)
+case("lmtp times a factor per person", lmtp, list(weight = "density ratio", multiply_by = saved(w, "per person")),
+  cells = sets(list(running * w, running, rep(w, 3)), time = rep(1:3, each = 120))
+)
+
+trials <- expand.grid(id = 1:20, trial_period = 0:2, followup_time = 0:1)
+trials <- transform(
+  trials, weight = w, sample_weight = people$sampling, assigned_treatment = id %% 2, y = people$outcome
+)
+by_trial <- function(weights) cells(weights, trials$assigned_treatment, trials$followup_time)
+case("expanded trials", object(c("TE_data_prep_dt", "TE_data_prep"), data = trials),
+  cells = by_trial(w * people$sampling)
+)
+model <- glm(y ~ assigned_treatment, quasibinomial, trials, weights = pmin(weight, 2))
+case("a trial emulation's outcome model", object("TE_msm", model = model), cells = by_trial(pmin(w, 2)))
+s4 <- function(class, ...) asS4(structure(list(), class = structure(class, package = "AbsentPackage"), ...))
+case("an S4 trial sequence",
+  s4("trial_sequence_PP", outcome_data = s4("te_outcome_data", data = cbind(trials, w = rev(w)))),
+  cells = by_trial(rev(w))
+)
+refused("expanded trials in files", object(c("TE_data_prep_sep", "TE_data_prep"), data = "a.csv"), "names of files")
+refused("an S4 object of an absent package", s4("mystery"), "'mystery'")
+refused("an unknown class", object(c("mystery", "list"), weights = w), c("'mystery'", "data frame", "`weight`"))
+refused("a plain list with weights in it", list(weights = w, age = people$age), "'list'")
+refused("an object that lacks its weights", object("weightit", treat = 0:1), "lacks its field 'weights'")

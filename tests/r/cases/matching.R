@@ -1,0 +1,97 @@
+# MatchIt objects are real, and are compared with its summary(). WeightIt's and MatchThem's follow their layout.
+library(MatchIt)
+data(lalonde, envir = environment())
+lalonde$sampling <- runif(nrow(lalonde), 0.5, 2)
+formula <- treat ~ age + race + married + I(re74 / 1000)
+
+matched_cells <- function(fit) {
+  sizes <- summary(fit)$nn
+  arm <- function(label, column) {
+    list(set = 1, time = NULL, group = label, n = sizes["Matched", column], ess = sizes["Matched (ESS)", column])
+  }
+  c(cells(fit$weights * (if (is.null(fit$s.weights)) 1 else fit$s.weights)), list(arm("0", 1), arm("1", 2)))
+}
+
+matched_balance <- function(fit) {
+  own <- summary(fit)
+  after <- if (is.null(own$sum.across)) own$sum.matched else own$sum.across
+  rownames(own$sum.all) <- rownames(after) <- gsub("`", "", rownames(after))
+  rows <- c(age = "age", married = "married", "I(re74/1000)" = "I(re74/1000)", race = "raceblack", race = "racewhite")
+  lapply(seq_along(rows), function(i) {
+    list(
+      covariate = names(rows)[i], level = if (names(rows)[i] == "race") sub("race", "", rows[[i]]),
+      before = own$sum.all[rows[i], "Std. Mean Diff."], after = after[rows[i], "Std. Mean Diff."]
+    )
+  })
+}
+
+reused <- matchit(formula, lalonde, replace = TRUE, ratio = 2, discard = "both", s.weights = ~sampling)
+case("matching with replacement and sampling weights", reused,
+  cells = matched_cells(reused), balance = matched_balance(reused),
+  says = I(
+    c("Estimand: ATT", "Sampling weights: included", paste("Discarded, with weight zero:", sum(reused$discarded)))
+  )
+)
+controls <- matchit(formula, lalonde, estimand = "ATC", replace = TRUE)
+case("matching for the ATC", controls,
+  cells = matched_cells(controls), balance = matched_balance(controls), says = I("Sampling weights: none")
+)
+subclasses <- matchit(formula, lalonde, method = "subclass", estimand = "ATE", s.weights = ~sampling)
+case("subclasses for the ATE", subclasses, cells = matched_cells(subclasses), balance = matched_balance(subclasses))
+case("matched data", match.data(reused, data = lalonde, weights = "w"), list(group = "treat"),
+  cells = matched_cells(reused)
+)
+repeated <- get_matches(reused, data = lalonde, id = "person")
+case("matches that repeat a control", repeated, list(group = "treat"),
+  cells = with(aggregate(weights ~ person + treat, repeated, sum), cells(weights, treat))
+)
+case("matching by another group", reused, list(group = "race"),
+  cells = cells(reused$weights * lalonde$sampling, lalonde$race), balance = list()
+)
+imputed <- list(controls, matchit(formula, lalonde[c(300:614, 1:299), ], estimand = "ATC", replace = TRUE, ratio = 2))
+case("mimids with a placeholder", structure(list(models = c(list(NULL), imputed)), class = "mimids"),
+  cells = do.call(c, lapply(1:2, function(i) cells(imputed[[i]]$weights, imputed[[i]]$treat, set = i)))
+)
+
+weightit <- function(weights, treat, type, ..., s.weights = rep(1, length(weights))) {
+  fields <- list(weights = weights, treat = structure(treat, treat.type = type), s.weights = s.weights, ...)
+  structure(fields, class = "weightit")
+}
+# The focal group comes first here, so "att" alone would scale by the wrong one. MatchIt has the same weights.
+flipped <- weightit(
+  reused$weights, factor(lalonde$treat, 1:0, c("trained", "control")), "binary",
+  s.weights = lalonde$sampling, covs = reused$X, estimand = "ATT", focal = "trained", method = "glm"
+)
+negated <- lapply(
+  matched_balance(reused), function(row) modifyList(row, list(before = -row$before, after = -row$after))
+)
+case("weightit with the focal group first", flipped,
+  cells = cells(reused$weights * lalonde$sampling, flipped$treat), balance = negated, says = I("Unweighted")
+)
+w <- rexp(120)
+covariates <- data.frame(site = as.character(1:120), people["age"])
+covariates$spline <- poly(people$age, 2)
+case("weightit with three arms and a spline", weightit(w, people$dose, "multi-category", covs = covariates),
+  cells = cells(w, people$dose)
+)
+case("weightit with a continuous treatment", weightit(w, people$age, "continuous", covs = people["smoker"]),
+  cells = cells(w)
+)
+stays <- rexp(120) * people$smoker
+treatment <- weightit(w, people$arm, "binary", s.weights = people$sampling)
+censoring <- weightit(stays, 1 - people$smoker, "censoring", s.weights = people$sampling)
+case("two weightit models share their sampling weights", treatment, list(multiply_by = saved(censoring, "stays")),
+  cells = sets(list(w * stays * people$sampling, w * people$sampling, stays), people$arm)
+)
+longitudinal <- structure(
+  list(weights = stays, s.weights = people$sampling, treat.list = list(A1 = people$treated), cens.list = list(1)),
+  class = c("weightitMSM", "weightit")
+)
+case("weightitMSM", longitudinal, cells = cells(stays * people$sampling), says = I("no ESS by visit"))
+case("weightitMSM by its first treatment", longitudinal, list(group = "A1"),
+  cells = cells(stays * people$sampling, people$treated)
+)
+models <- list(treatment, weightit(stays, people$arm, "binary", s.weights = people$sampling))
+case("wimids", structure(list(models = models), class = "wimids"),
+  cells = sets(list(w * people$sampling, stays * people$sampling), people$arm), says = I("Imputations: 2")
+)

@@ -1,0 +1,67 @@
+# Usage: Rscript make-cases.R FOLDER FILE...
+# Runs the files of cases. Each case saves an object, with the options to pass and what R says the answer is.
+arguments <- commandArgs(trailingOnly = TRUE)
+folder <- arguments[1]
+cases <- list()
+
+kish <- function(w) sum(w, na.rm = TRUE)^2 / sum(w^2, na.rm = TRUE)
+
+saved <- function(object, name) {
+  path <- file.path(folder, paste0(gsub("[^A-Za-z0-9]+", "-", name), ".rds"))
+  saveRDS(object, path, compress = FALSE)
+  path
+}
+
+as_csv <- function(table, name) {
+  path <- file.path(folder, paste0(name, ".csv"))
+  write.csv(table, path, row.names = FALSE)
+  path
+}
+
+# Every cell of one set: pooled, and by group.
+cells <- function(w, group = NULL, time = NULL, set = 1) {
+  cell <- function(rows, time, group) {
+    list(set = set, time = time, group = group, n = sum(w[rows] != 0, na.rm = TRUE), ess = kish(w[rows]))
+  }
+  visits <- if (is.null(time)) list(NULL) else as.list(unique(as.character(time)))
+  unlist(recursive = FALSE, lapply(visits, function(visit) {
+    now <- if (is.null(visit)) rep(TRUE, length(w)) else as.character(time) == visit
+    arms <- lapply(unique(as.character(group)), function(arm) cell(now & group == arm, visit, arm))
+    c(list(cell(now, visit, NULL)), arms)
+  }))
+}
+
+sets <- function(weights, ...) {
+  unlist(lapply(seq_along(weights), function(i) cells(weights[[i]], ..., set = i)), recursive = FALSE)
+}
+
+# `cells` and `individuals` are whole tables, `balance` is some rows, and `says` is text in the description.
+case <- function(name, object, options = list(), ...) {
+  cases[[name]] <<- list(file = saved(object, name), options = options, ...)
+}
+
+refused <- function(name, object, words, options = list()) {
+  case(name, object, options, refused = I(words))
+}
+
+set.seed(20)
+people <- local({
+  age <- rnorm(120, 50, 10)
+  smoker <- rbinom(120, 1, 0.4)
+  treated <- rbinom(120, 1, plogis((age - 55) / 10 + smoker / 2))
+  data.frame(
+    age, smoker, treated,
+    arm = factor(treated, 0:1, c("placebo", "drug")),
+    dose = factor(sample(c("low", "mid", "high"), 120, TRUE), c("low", "mid", "high")),
+    sampling = runif(120, 0.5, 3),
+    outcome = rbinom(120, 1, 0.4)
+  )
+})
+
+for (file in arguments[-1]) {
+  set.seed(1)
+  suppressPackageStartupMessages(sys.source(file, new.env(parent = globalenv())))
+}
+jsonlite::write_json(
+  cases, file.path(folder, "cases.json"), auto_unbox = TRUE, digits = I(17), null = "null", na = "null"
+)

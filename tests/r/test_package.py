@@ -1,0 +1,85 @@
+"""The installed R package: its own tests, its checks, its help, and the examples that use it."""
+
+import re
+import shutil
+import subprocess
+import sys
+from pathlib import Path
+
+import pytest
+from r.support import HERE, ROOT, rscript, run
+
+from essreport.options import AnalysisOptions, DocumentOptions
+from essreport.rbridge import R_PACKAGE
+from essreport.version import VERSION
+
+pytestmark = pytest.mark.usefixtures("with_package")
+
+
+@pytest.mark.parametrize("file", sorted((HERE / "package").glob("test-*.R")), ids=lambda file: file.stem)
+def test_testthat(file):
+    shutil.copy(file, file.name)
+    code = (
+        "done <- testthat::test_file(commandArgs(TRUE), 'check', stop_on_failure = TRUE, stop_on_warning = TRUE);"
+        "cat('passed', sum(as.data.frame(done)$passed), 'skipped', sum(as.data.frame(done)$skipped))"
+    )
+    assert re.search(r"passed [1-9]\d* skipped 0", rscript("-e", code, file.name))
+
+
+def test_r_cmd_check_has_nothing_to_say(monkeypatch):
+    monkeypatch.setenv("ESSREPORT_PYTHON", sys.executable)
+    run("R", "CMD", "build", R_PACKAGE)
+    # The check would otherwise ask the package repositories for their indexes.
+    Path("profile.R").write_text(f"options(repos = c(CRAN = 'file://{Path.cwd()}'))\n")
+    Path("src/contrib").mkdir(parents=True)
+    Path("src/contrib/PACKAGES").touch()
+    monkeypatch.setenv("R_PROFILE_USER", str(Path("profile.R").resolve()))
+    log = run("R", "CMD", "check", "--no-manual", f"essreport_{VERSION}.tar.gz")
+    assert "Status: OK" in log, log
+    assert "Individuals with the lowest ESS" in Path("essreport.Rcheck/essreport-Ex.Rout").read_text("utf-8")
+
+
+def test_lintr_passes():
+    for folder in ("essreport/rbridge", "examples", "benchmarks", "tests/r"):
+        shutil.copytree(ROOT / folder, folder, ignore=shutil.ignore_patterns("data", "__pycache__"))
+    shutil.copy(HERE / "lintr.dcf", ".lintr")
+    assert rscript("-e", "print(as.data.frame(lintr::lint_dir())[c(1, 2, 5)], right = FALSE)").count("0 rows")
+
+
+def test_every_method_is_registered():
+    code = "\n".join(file.read_text() for file in (R_PACKAGE / "R").glob("*.R"))
+    registered = re.findall(r"S3method\(ess_weights, (.+)\)", (R_PACKAGE / "NAMESPACE").read_text())
+    assert sorted(re.findall(r"^ess_weights\.(\S+) <-", code, re.MULTILINE)) == sorted(registered)
+
+
+@pytest.mark.parametrize(
+    ("page", "options"), [("ess_diagnose", AnalysisOptions), ("ess_report", DocumentOptions)]
+)
+def test_the_help_names_every_option_and_no_other(page, options):
+    section = (R_PACKAGE / "man" / f"{page}.Rd").read_text().split(r"\section{Options}")[1]
+    items = " ".join(re.findall(r"^\\item\{(.+?)\}\{", section, re.MULTILINE))
+    assert sorted(re.findall(r"\\code\{(\w+)", items)) == sorted(options.specs())
+
+
+@pytest.mark.parametrize("script", sorted((ROOT / "examples").glob("*.R")), ids=lambda script: script.stem)
+def test_each_example_writes_its_appendix(script):
+    rscript(script)
+    assert "Kish" in Path(script.stem.replace("_", "-") + ".html").read_text("utf-8")
+
+
+def test_the_manual_runs_and_ends_in_a_pdf():
+    blocks = re.findall(r"^```r\n(.*?)^```", (ROOT / "docs" / "r.md").read_text("utf-8"), re.M | re.S)
+    Path("manual.R").write_text("\n".join(blocks), "utf-8")
+    rscript("manual.R")
+    assert Path("appendix.pdf").read_bytes().startswith(b"%PDF")
+
+
+def test_text_survives_the_c_locale(monkeypatch):
+    monkeypatch.setenv("LC_ALL", "C")
+    Path("sites.csv").write_text("w,größe\n1,東京\n", "utf-8")
+    code = (
+        "sites <- read.csv('sites.csv', check.names = FALSE);"
+        "result <- essreport::ess_diagnose(sites, weight = ~w, group = names(sites)[2]);"
+        "writeLines(levels(result$cells$group), useBytes = TRUE)"
+    )
+    assert subprocess.run(["Rscript", "-e", code], capture_output=True).stdout.decode() == "東京\n"
