@@ -61,6 +61,17 @@ def test_mixed_labels_are_text_and_other_objects_are_refused():
     assert "list<" in refusal(frame, weight="w", group="d")
 
 
+def test_periods_and_bins_are_labels():
+    frame = pd.DataFrame(
+        {"w": 1, "t": pd.PeriodIndex(["2024-01", None], freq="M"), "g": pd.cut([1, 9], [0, 5])}
+    )
+    assert read(frame, weight="w", time="t", group="g") == {
+        "w": [1, 1],
+        "t": ["2024-01", None],
+        "g": ["(0, 5]", None],
+    }
+
+
 def test_text_or_dates_as_weights():
     frame = pd.DataFrame({"w": [1, "heavy"], "d": pd.to_datetime(["2024-01-01"] * 2)})
     assert "'heavy' (the data frame, row 2" in refusal(frame, weight="w")

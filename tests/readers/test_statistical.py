@@ -1,7 +1,9 @@
 """Stata, SAS and SPSS files, written by R's haven."""
 
+import datetime
 import subprocess
 
+import pandas as pd
 import pytest
 from readers.reading import read, read_table, refusal
 
@@ -39,6 +41,15 @@ def test_missing_codes_and_value_labels(folder, name):
     }
     visits = read_table(folder / name, weight="w", time="visit")["visit"].chunk(0)
     assert visits.type.ordered and visits.dictionary.to_pylist() == ["pre", "mid", "25", "post"]
+
+
+def test_dates_and_text_in_another_encoding(tmp_path):
+    frame = pd.DataFrame({"w": [1.0], "day": pd.to_datetime(["2024-01-25"]), "site": ["Zxrich"]})
+    frame.to_stata(path := tmp_path / "w.dta", version=118, convert_dates={"day": "td"})
+    path.write_bytes(path.read_bytes().replace(b"Zxrich", b"Z\xfcrich"))
+    assert read(path, weight="w", time="day") == {"w": [1], "day": [datetime.date(2024, 1, 25)]}
+    assert "encoding=" in refusal(path, weight="w", group="site")
+    assert read(path, weight="w", group="site", encoding="cp1252")["site"] == ["Zürich"]
 
 
 @pytest.mark.parametrize(("name", "lost"), [("w.dta", 700), ("w.sav", 20), ("w.xpt", 100), ("w.xpt", 160)])

@@ -49,6 +49,7 @@ class DelimitedTable(Table):
             self._top = next(first)
         self._dialect = find_dialect(self._top, name, options)
         self.columns = self._dialect.names
+        self._ids = [at for name in options.id for at in matching(self.columns, name)]
         self._block_bytes = max(
             blocks.BLOCK_BYTES, min(len(self.columns) * _BYTES_PER_COLUMN, _LARGEST_BLOCK)
         )
@@ -63,13 +64,13 @@ class DelimitedTable(Table):
             numbers, pa.float64()
         )
         floats = [at for at in wanted.keys() - numbers if exponents.all_floats(self._sample(at))]
-        ids = [at for name in self._options.id for at in matching(self.columns, name) if at in wanted]
+        ids = [at for at in self._ids if at in wanted and at not in numbers]
         if self._dialect.separator not in ", ":
             self._settle_decimal(numbers)
         done, strays = 0, StrayFinder(numbers[0] if numbers else 0)
         for parsed in self._parse(types):
             found = parsed.columns
-            self._refuse_rounded_ids(parsed, [at for at in ids if at not in numbers])
+            self._refuse_rounded_ids(parsed, ids)
             found |= {at: self._numbers(parsed, at, numbers) for at in numbers}
             found |= {at: exponents.as_typed(found[at]) for at in floats}
             if numbers:
@@ -115,9 +116,9 @@ class DelimitedTable(Table):
         return [row[at] for row in self._top_rows]
 
     def _label_type(self, at: int) -> pa.DataType:
-        """Text either way: a dictionary only saves work where values repeat."""
+        """Text either way: a dictionary only saves work where the whole file has few distinct values."""
         sample = self._sample(at)
-        return _LABELS if 4 * len(set(sample)) < len(sample) else pa.string()
+        return _LABELS if at not in self._ids and 4 * len(set(sample)) < len(sample) else pa.string()
 
     def _parse(self, types: Mapping[int, pa.DataType]) -> Generator[_Parsed, None, None]:
         quick = QuickParser(self._dialect, types)

@@ -66,7 +66,7 @@ def _from_pandas(values: Any, subject: str) -> pa.Array | pa.ChunkedArray:
         levels = levels.combine_chunks() if isinstance(levels, pa.ChunkedArray) else levels
         return pa.DictionaryArray.from_arrays(pa.array(codes, mask=codes < 0), levels, ordered=True)
     if isinstance(kind, pd.PeriodDtype | pd.IntervalDtype):
-        return pa.array(values.astype(str), pa.string(), mask=np.asarray(pd.isna(values)))
+        return pa.array(list(map(str, values)), pa.string(), mask=np.asarray(pd.isna(values)))
     if isinstance(kind, np.dtype | pd.SparseDtype):
         values = native(np.asarray(values))
     return _converted(values, subject, nan_is_null=True)
