@@ -1,6 +1,7 @@
 """What is worth saying about analysis weights. The rules are the same for every study."""
 
 from collections.abc import Iterator, Mapping
+from dataclasses import replace
 
 import numpy as np
 import pandas as pd
@@ -80,29 +81,39 @@ def _groups(grid: Grid, tables: Mapping[str, pd.DataFrame]) -> Iterator[Finding]
 
 
 def _dominance(grid: Grid, tables: Mapping[str, pd.DataFrame]) -> Iterator[Finding]:
-    n, share = grid["n"][0], grid["max_share"][0]
-    gain = np.where(
-        share * n >= thresholds.HEAVY_RATIO, grid["ess_without"][0, ..., 0] / grid["ess"][0] - 1, np.nan
+    """Two findings on one person are told as one."""
+    weight, person = (
+        _dominant_weight(grid, tables["dominant"]),
+        _dominant_person(grid, tables.get("heaviest")),
     )
+    if weight and person and weight.people == person.people:
+        yield replace(weight, code=person.code, numbers={**person.numbers, "worst": weight.numbers})
+    else:
+        yield from filter(None, (weight, person))
+
+
+def _dominant_weight(grid: Grid, dominant: pd.DataFrame) -> Finding | None:
+    heavy = grid["max_share"][0] * grid["n"][0] >= thresholds.HEAVY_RATIO
+    gain = np.where(heavy, grid["ess_without"][0, ..., 0] / grid["ess"][0] - 1, np.nan)
     time, cell = _highest(gain)
-    if gain[time, cell] >= thresholds.DOMINANT_GAIN:
-        is_top = grid["is_top"][0]
-        row = tables["dominant"].iloc[np.count_nonzero(is_top[:time]) + np.count_nonzero(is_top[time, :cell])]
-        numbers = grid.numbers(time, cell, "max_share", "max") | {"ess_without": row["ess_without"]}
-        yield Finding("dominant-weight", "attention", numbers, **grid.place(time, cell), people=_person(row))
-    heaviest = tables.get("heaviest")
+    if not gain[time, cell] >= thresholds.DOMINANT_GAIN:
+        return None
+    is_top = grid["is_top"][0]
+    row = dominant.iloc[np.count_nonzero(is_top[:time]) + np.count_nonzero(is_top[time, :cell])]
+    numbers = grid.numbers(time, cell, "max_share", "max") | {"ess_without": row["ess_without"]}
+    return Finding("dominant-weight", "attention", numbers, **grid.place(time, cell), people=_person(row))
+
+
+def _dominant_person(grid: Grid, heaviest: pd.DataFrame | None) -> Finding | None:
     if heaviest is None or heaviest.empty or heaviest["set"].iloc[0] != grid.study.sets[0].name:
-        return
-    row, times = heaviest.iloc[0], np.count_nonzero(n[:, 0])
-    if row["times_heaviest"] >= max(3, thresholds.PERSISTENT_PART * times):
-        numbers = {name: row[name] for name in ("times_heaviest", "max_weight", "max_share", "max_over_mean")}
-        numbers |= {
-            "times": times,
-            "first": plain_label(row["first_time"]),
-            "last": plain_label(row["last_time"]),
-        }
-        level = level_if(row["max_over_mean"] >= thresholds.HEAVY_RATIO)
-        yield Finding("dominant-person", level, numbers, **grid.place(), people=_person(row))
+        return None
+    row, times = heaviest.iloc[0], np.count_nonzero(grid["n"][0, :, 0])
+    if row["times_heaviest"] < max(3, thresholds.PERSISTENT_PART * times):
+        return None
+    numbers = {name: row[name] for name in ("times_heaviest", "max_weight", "max_share", "max_over_mean")}
+    level = level_if(row["max_over_mean"] >= thresholds.HEAVY_RATIO)
+    numbers |= {"times": times, "worst": None}
+    return Finding("dominant-person", level, numbers, **grid.place(), people=_person(row))
 
 
 def _person(row: pd.Series) -> tuple[Person]:
@@ -155,4 +166,6 @@ def _stabilized(grid: Grid) -> Iterator[Finding]:
     outside = np.sum(distance > thresholds.STABILIZED_TOLERANCE)
     numbers = {"mean": mean[time], "outside": outside, "times": judged.sum(), "all_times": judged.all()}
     numbers |= {"lowest": mean[judged].min(), "highest": mean[judged].max()}
-    yield Finding("stabilized-mean", level_if(outside), numbers, **grid.place(time))
+    # One heavy weight can lift one visit's mean a little. A drift, or a large departure, is what matters.
+    drifts = outside > judged.sum() / 5 or distance[time] > 2 * thresholds.STABILIZED_TOLERANCE
+    yield Finding("stabilized-mean", level_if(drifts), numbers, **grid.place(time))

@@ -85,7 +85,9 @@ def _levels_of(
 class Wide(Layout):
     """Each pattern, such as `w_{time}`, becomes one column of that name."""
 
-    def __init__(self, table: Table, patterns: Mapping[str, Mapping[str, str]], options: AnalysisOptions):
+    def __init__(
+        self, table: Table, patterns: Mapping[str, Mapping[str, str]], options: AnalysisOptions
+    ) -> None:
         super().__init__(table)
         self._weight, pieces = next(iter(patterns.items()))
         for pattern, others in patterns.items():

@@ -29,6 +29,19 @@ class Cells(NamedTuple):
     spanner: str = ""
 
 
+def citing(verb: str, *blocks: Table | Figure | None) -> str:
+    """`Table 1 gives`, or `Figures 2 and 3 and Table 2 give`."""
+    numbers: dict[str, list[str]] = {}
+    for block in filter(None, blocks):
+        kind, number = block.label.split("\u00a0", 1)
+        numbers.setdefault(kind, []).append(number)
+    kinds = [
+        f"{kind}{'s' * (len(own) > 1)}\u00a0{f'{own[0]} to {own[-1]}' if len(own) > 2 else ' and '.join(own)}"
+        for kind, own in numbers.items()
+    ]
+    return f"{' and '.join(kinds)} {verb}{'s' * (sum(map(len, numbers.values())) == 1)}"
+
+
 class Composer:
     def __init__(self, number_prefix: str = "") -> None:
         self.blocks: list[Block] = []
@@ -54,6 +67,8 @@ class Composer:
             self.blocks.append(Bullets(runs, "findings" if findings else "body"))
 
     def add(self, *blocks: Block | None) -> None:
+        if any(blocks) and self.blocks and isinstance(last := self.blocks[-1], Paragraph):
+            self.blocks[-1] = Paragraph(last.text, "lead")
         self.blocks += filter(None, blocks)
 
     def table(

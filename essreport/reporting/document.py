@@ -67,7 +67,8 @@ class Heading:
 @dataclass(frozen=True)
 class Paragraph:
     text: Text
-    role: Literal["body", "formula"] = "body"
+    role: Literal["body", "formula", "lead"] = "body"
+    """A lead stays on the page of the table or figure that follows it."""
 
 
 @dataclass(frozen=True)

@@ -6,6 +6,7 @@ from typing import Any, Literal
 
 from essreport.analysis.findings import Person
 from essreport.analysis.grid import plain_label
+from essreport.errors import count
 from essreport.levels import MISSING_LABEL
 from essreport.reporting import numbers
 from essreport.reporting.document import printable
@@ -54,6 +55,13 @@ class Names:
     def group_name(self) -> str:
         return self.column(self.study.options.group or "group")
 
+    @property
+    def visit(self) -> str:
+        return "time point" if self.study.layout == "intervals" else "visit"
+
+    def visits(self, number: int) -> str:
+        return count(number, self.visit)
+
     def time(self, value: Any) -> str:
         label = self.value(self.study.options.time or "time", value)
         return label.replace("T", " ") if _DATE.match(label) else label
@@ -101,7 +109,10 @@ class Names:
 
     def the_set(self, name: str) -> str:
         label = self.set(name)
-        return label if label[-1:].isdigit() and label != name else f"“{label}”"
+        column = self.study.options.set
+        if column and label.startswith(f"{self.column(column)}\u00a0"):
+            return label
+        return f"{self.column(column)} “{label}”" if column and ", " not in name else f"“{label}”"
 
     @property
     def sets_are(self) -> str:

@@ -33,7 +33,7 @@ def compose(analyses: Sequence[Analysis], options: DocumentOptions) -> Document:
 
     page.heading("Main findings")
     for view, label in zip(views, labels):
-        page.say(Run(label, "strong") if several else "")
+        page.say(Run(f"{label}.", "strong") if several else "", view.scope)
         page.bullets(
             view.tell(headline(view.findings, max(_HEADLINES_IN_ALL // len(views), 2))), findings=True
         )
@@ -113,6 +113,7 @@ def summarize(analysis: Analysis) -> tuple[Block, ...]:
         page.add(importance.quantile_table(page, view) if analysis.study.people != 1 else None)
         page.add(importance.lowest_table(page, view))
     page.heading("Findings")
+    page.say(view.scope)
     page.bullets(view.tell(view.findings), findings=True)
     page.say(*analysis.study.description.notes)
     return tuple(page.blocks)

@@ -58,6 +58,14 @@ class View:
         """For a caption: `, for imputation 1`, if there are several sets."""
         return f", for {self.names.the_set(self.focus)}" if len(self.study.weight_names) > 1 else ""
 
+    @property
+    def scope(self) -> str:
+        """Which set the findings are about, if there are several."""
+        if not self.for_focus:
+            return ""
+        why = ", which has the lowest median ESS per draw" if self.study.importance else ""
+        return f"Except where sets are compared, the findings are{self.for_focus[1:]}{why}."
+
     def people(self, rows: pd.DataFrame) -> Cells:
         people = map(Person, rows["id"].tolist(), rows["alias"].tolist())
         title = "Individual" if self.study.importance else "Contributor"
@@ -141,7 +149,7 @@ class WeightsView(View):
     def times_note(self, shown: np.ndarray) -> str:
         if len(shown) == len(self.times):
             return ""
-        return f"Of {len(self.times):,} times, {len(shown):,} are shown; {DATA_FILE} them all."
+        return f"Of {self.names.visits(len(self.times))}, {len(shown):,} are shown; {DATA_FILE} them all."
 
     def time_cells(self, times: pd.Series, title: str | None = None) -> Cells:
         labels = [self.names.time(time) if pd.notna(time) else "–" for time in times]

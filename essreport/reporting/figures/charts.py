@@ -29,9 +29,16 @@ from essreport.reporting.figures.series import Panel, Series, Spread, Timeline
 # Okabe and Ito's colours and then Paul Tol's, both chosen for colour-blind readers.
 _COLOURS = (
     "#0072B2", "#D55E00", "#009E73", "#CC79A7", "#E69F00", "#56B4E9",
-    "#332288", "#882255", "#999933", "#44AA99", "#AA4499", "#777777",
+    "#882255", "#117733", "#999933", "#332288", "#44AA99", "#777777",
 )  # fmt: skip
-_DASHES = ((0, (4, 1.5)), "-", (0, (1.2, 1.2)), (0, (5, 1.2, 1.2, 1.2)))
+_DASHES = (
+    (0, (4, 1.5)),
+    "-",
+    (0, (1.2, 1.2)),
+    (0, (5, 1.2, 1.2, 1.2)),
+    (0, (8, 1.5)),
+    (0, (4, 1, 1, 1, 1, 1)),
+)
 _MARKERS = "s^DvPX<>ph*d"
 _MOST_MARKERS = 15
 _BANDS = (("Minimum to maximum", 0.13), ("1st to 99th percentile", 0.2), ("25th to 75th percentile", 0.42))

@@ -7,11 +7,10 @@ from essreport import limits
 from essreport.analysis import thresholds
 from essreport.analysis.grid import plain_label
 from essreport.reporting import numbers
-from essreport.reporting.composer import Cells, Composer
+from essreport.reporting.composer import Cells, Composer, citing
 from essreport.reporting.document import Figure, Table, maths
 from essreport.reporting.figures.picture import LazyPicture
 from essreport.reporting.figures.series import Panel, Series
-from essreport.reporting.names import listed
 from essreport.reporting.sections.overview import timeline
 from essreport.reporting.view import WeightsView, thinned
 
@@ -37,10 +36,9 @@ def sets_section(page: Composer, view: WeightsView) -> None:
     drawn = view.over_time and not study.repeated and len(sets) <= limits.MAX_FIGURE_SERIES
     figure = _sets_figure(page, view) if drawn else None
     table = _sets_table(page, view, sets)
-    shown = [block.label for block in (figure, table) if block]
     page.say(
         lead,
-        f"{listed(shown)} compare{'s' * (len(shown) == 1)} them.",
+        f"{citing('compare', figure, table)} them.",
         *view.unsaid("ess-range", "sets-compared", "factor-cost"),
     )
     page.add(figure, table)
@@ -164,9 +162,9 @@ def truncation_section(page: Composer, view: WeightsView) -> None:
         "SD: standard deviation.",
     )  # fmt: skip
     page.say(
-        f"{table.label} shows the ESS if the weights beyond two percentiles were set to those percentiles. Truncation "
-        "buys ESS at the price of bias, so a higher ESS here does not mean a better estimate.",
-        *view.unsaid("truncation"),
+        f"{table.label} shows the ESS if the weights beyond two percentiles were set to those percentiles.",
+        *view.unsaid("truncation") or ["Truncation buys ESS at the price of bias."],
+        "A higher ESS here does not mean a better estimate.",
     )
     page.add(table)
 

@@ -3,11 +3,10 @@
 import numpy as np
 
 from essreport.reporting import numbers
-from essreport.reporting.composer import Cells, Composer
+from essreport.reporting.composer import Cells, Composer, citing
 from essreport.reporting.document import Table
 from essreport.reporting.figures.picture import LazyPicture
 from essreport.reporting.figures.series import Panel, Series
-from essreport.reporting.names import listed
 from essreport.reporting.sections.overview import NO_ESS, n_title, timeline
 from essreport.reporting.view import WeightsView
 
@@ -116,7 +115,7 @@ def dominance_section(page: Composer, view: WeightsView) -> None:
     tables = [table for table in (_heaviest_table(page, view), _influence_table(page, view)) if table]
     lead = "No single weight lowers the ESS: leaving out the largest never raises it."
     if tables:
-        lead = f"{listed(table.label for table in tables)} show{'s' * (len(tables) == 1)} who carries most weight."
+        lead = f"{citing('show', *tables)} who carries most weight."
     page.say(lead, *view.unsaid("dominant-weight", "dominant-person"))
     page.add(*tables)
 
@@ -129,19 +128,23 @@ def _heaviest_table(page: Composer, view: WeightsView) -> Table | None:
     if not (rows["times_heaviest"] > 1).any():
         return None
     return page.table(
-        f"Contributors who carry the largest weight most often, over {len(view.times):,} times{view.for_focus}.",
+        f"Contributors who carry the largest weight most often, over {view.names.visits(len(view.times))}{view.for_focus}.",
         [
             view.people(rows),
-            Cells("Times", numbers.fixed_column(rows["times_heaviest"]), spanner="Heaviest of all"),
+            Cells(
+                view.names.visit.capitalize() + "s",
+                numbers.fixed_column(rows["times_heaviest"]),
+                spanner="Heaviest of all",
+            ),
             view.time_cells(rows["first_time"], "First")._replace(spanner="Heaviest of all"),
             view.time_cells(rows["last_time"], "Last")._replace(spanner="Heaviest of all"),
-            Cells("Weight", numbers.column(rows["max_weight"]), spanner="Highest at those times"),
+            Cells("Weight", numbers.column(rows["max_weight"]), spanner="Highest when heaviest"),
             Cells(
                 "Ratio to mean",
                 numbers.fixed_column(rows["max_over_mean"], 1),
-                spanner="Highest at those times",
+                spanner="Highest when heaviest",
             ),
-            Cells("Share (%)", numbers.percent_column(rows["max_share"]), spanner="Highest at those times"),
+            Cells("Share (%)", numbers.percent_column(rows["max_share"]), spanner="Highest when heaviest"),
         ],
         f"Of {len(everyone):,} who are ever heaviest, {len(rows)} are shown."
         if len(everyone) > len(rows)

@@ -109,7 +109,7 @@ def _weights_methods(page: Composer, views: Sequence[View]) -> None:
         _when(any_option("log"), "Weights were given as logarithms."),
         _when(any_option("cumulate"), "Each weight is the running product of a person’s factors in time order, and is missing after a missing factor."),
         _when(any_option("start"), "A row counts at each time *t* for which start < *t* ≤ stop."),
-        _when(unequal, "Quantiles are of type 7 (R’s default), and standard deviations divide by *n* − 1."),
+        _when(unequal, "Quantiles are of type 7 (R’s default), and standard deviations divide by *n*\u00a0−\u00a01."),
         _when(
             unequal and any_table("truncation"),
             "For truncation, the cut-offs are quantiles of all contributors’ weights" + " over all times" * timed
@@ -126,11 +126,11 @@ def _weights_methods(page: Composer, views: Sequence[View]) -> None:
         _when(
             timed,
             "With *f* = ESS/*n* at the earlier time (1) and the later (2), the part of a change that is due to the count is "
-            "(*n*_{2} − *n*_{1})*f*_{1}, and the part due to concentration is *n*_{2}(*f*_{2} − *f*_{1}).",
+            "(*n*_{2}\u00a0−\u00a0*n*_{1})*f*_{1}, and the part due to concentration is *n*_{2}(*f*_{2}\u00a0−\u00a0*f*_{1}).",
         ),
         _when(
             grouped and unequal,
-            "The loss within groups is *n* − Σ ESS_{g}, and the loss between them is Σ ESS_{g} less the pooled ESS; "
+            "The loss within groups is *n*\u00a0−\u00a0ΣESS_{g}, and the loss between them is ΣESS_{g} less the pooled ESS; "
             "the second depends on how the groups’ weights were scaled against each other.",
         ),
         *dict.fromkeys(_balance_method(view) for view in views if "balance" in view.tables),

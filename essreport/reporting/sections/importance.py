@@ -5,7 +5,7 @@ import pandas as pd
 
 from essreport.analysis import thresholds
 from essreport.reporting import numbers
-from essreport.reporting.composer import Cells, Composer
+from essreport.reporting.composer import Cells, Composer, citing
 from essreport.reporting.document import Figure, Table, maths
 from essreport.reporting.figures.picture import LazyPicture
 from essreport.reporting.figures.series import Series
@@ -109,9 +109,18 @@ def _bands_table(page: Composer, view: View) -> Table:
     ]
     labels[0] = f"Under {bands['upper'].iloc[0]:.2f}"
     undefined = {"n_all_zero": "No ESS: all weights zero", "n_invalid": "No ESS: an invalid weight"}
-    columns = [Cells("ESS per draw", [*labels, *undefined.values(), "All"], numeric=False)]
+    columns = [
+        Cells(
+            "ESS per draw",
+            [*labels, *undefined.values(), "All", "Of all, Pareto k above its threshold"],
+            numeric=False,
+        )
+    ]
     for title, (_, row) in zip(sets.values, rows.iterrows()):
-        counts = [*_of_set(view, "bands", row["set"])["individuals"], *row[[*undefined, "individuals"]]]
+        counts = [
+            *_of_set(view, "bands", row["set"])["individuals"],
+            *row[[*undefined, "individuals", "n_high_k"]],
+        ]
         several = len(view.study.sets) > 1
         columns.append(
             Cells(
@@ -127,7 +136,7 @@ def distribution_section(page: Composer, view: View) -> None:
     page.heading("Distribution of individual ESS")
     quantiles, bands = quantile_table(page, view), _bands_table(page, view)
     page.say(
-        f"An average would hide one badly sampled individual, so {quantiles.label} and {bands.label} give the whole distribution.",
+        f"An average would hide one badly sampled individual, so {citing('give', quantiles, bands)} the whole distribution.",
         *view.unsaid(
             "ess-range", "ess-distribution", "lookalike-labels", "undefined-individuals", "sets-compared"
         ),
@@ -215,9 +224,10 @@ def _pareto_figure(page: Composer, view: View) -> Figure | None:
 def sets_section(page: Composer, view: View) -> None:
     page.heading(f"Who is low across the {view.names.sets_are}")
     across = view.tables["across_sets"]
-    low = across[across["sets_low"] > 0]
+    low = across[across["sets_low"] > 1]
     if low.empty:
-        page.say(f"No individual has a low ESS in any of the {view.names.sets_are}.")
+        most = "more than one" if across["sets_low"].any() else "any"
+        page.say(f"No individual has a low ESS in {most} of the {view.names.sets_are}.")
         return
     rows = low.head(_LOWEST)
     measures = (("Lowest", "min"), ("Median", "median"), ("Highest", "max"))
@@ -232,7 +242,7 @@ def sets_section(page: Composer, view: View) -> None:
             ),
         ],
         f"Low: no ESS, or an ESS per draw below {thresholds.LOW_FRACTION:.2f} or below half of that set’s median.",
-        f"Of {len(low):,} who are ever low, {len(rows)} are shown." if len(low) > len(rows) else "",
+        f"Of {len(low):,} who are low more than once, {len(rows)} are shown." if len(low) > len(rows) else "",
         view.alias_note,
     )
     page.say(

@@ -4,11 +4,10 @@ import numpy as np
 
 from essreport.analysis import thresholds
 from essreport.reporting import numbers
-from essreport.reporting.composer import Cells, Composer
+from essreport.reporting.composer import Cells, Composer, citing
 from essreport.reporting.document import Figure, Table, Text, maths, text
 from essreport.reporting.figures.picture import LazyPicture
 from essreport.reporting.figures.series import Panel, Series, Spread, Timeline
-from essreport.reporting.names import listed
 from essreport.reporting.view import WeightsView
 
 NO_ESS = "undefined: no contributor has a positive weight"
@@ -168,9 +167,8 @@ def main_tables(page: Composer, view: WeightsView, most_rows: int = _MOST_ROWS) 
 def ess_section(page: Composer, view: WeightsView) -> None:
     page.heading("Effective sample size" + (" over time" if view.over_time else ""))
     tables = main_tables(page, view)
-    named = f"{tables[0].label} to {tables[-1].label}" if len(tables) > 2 else listed(t.label for t in tables)
     page.say(
-        f"{named} {'gives' if len(tables) == 1 else 'give'} the ESS beside the number of contributors: "
+        f"{citing('give', *tables)} the ESS beside the number of contributors: "
         f"those with a {'non-zero' if view.has('negative-weights') else 'positive'} weight.",
         *view.unsaid(
             "own-times", "equal-weights", "ess-lowest", "ess-overall", "lookalike-labels", "group-lowest",
@@ -189,10 +187,9 @@ def distribution_section(page: Composer, view: WeightsView) -> None:
     if view.over_time and view.has("stabilized-mean"):
         figures.append(_mean_figure(page, view))
     table = _spread_table(page, view) if np.isfinite(quantiles).any() else None
-    shown = [block.label for block in (*figures, table) if block]
     page.say(
-        f"{listed(shown)} describe{'s' * (len(shown) == 1)} the contributors’ weights as they were given, "
-        "without rescaling." if shown else "",
+        f"{citing('describe', *figures, table)} the contributors’ weights as they were given, "
+        "without rescaling." if table else "",
         *view.unsaid("concentration", "stabilized-mean", "out-of-range"),
     )  # fmt: skip
     page.add(*figures, table)

@@ -65,6 +65,7 @@ def write_word(document: Document) -> bytes:
             case Paragraph():
                 paragraph = _append(word.add_paragraph(), block.text)
                 paragraph.alignment = WD_ALIGN_PARAGRAPH.CENTER if block.role == "formula" else None
+                paragraph.paragraph_format.keep_with_next = block.role == "lead" or None
             case Bullets():
                 for item in block.items:
                     _append(word.add_paragraph(style="List Bullet"), item)

@@ -1,0 +1,46 @@
+"""Small simulated studies that several test modules use."""
+
+import numpy as np
+import pandas as pd
+
+COLUMNS = {"weight": "w", "id": "id", "time": "visit", "group": "arm"}
+
+
+def cohort(people=120, visits=6, arms=("control", "treated"), seed=1, spread=0.25):
+    """People drop out, their weights drift, and ids are easy to search for."""
+    rng = np.random.default_rng(seed)
+    weight = np.exp(np.cumsum(rng.normal(0, spread, (people, visits)), axis=1))
+    stays = np.arange(visits) < rng.integers(1, int(1.6 * visits) + 2, people)[:, None]
+    person, visit = np.nonzero(stays)
+    return pd.DataFrame(
+        {
+            "id": [f"SECRET{number:05}" for number in person],
+            "visit": visit,
+            "arm": np.array(arms)[person % len(arms)],
+            "w": weight[stays],
+            "age": rng.normal(50, 10, people).round()[person],
+        }
+    )
+
+
+def draws(individuals=12, each=120, seed=2):
+    """Log weights whose spread grows from the first individual to the last."""
+    spread = np.linspace(0.2, 3, individuals)[:, None]
+    return np.random.default_rng(seed).normal(size=(individuals, each)) * spread
+
+
+def long_draws(matrix):
+    ids = [f"SECRET{number:05}" for number in range(len(matrix))]
+    return pd.DataFrame({"id": np.repeat(ids, matrix.shape[1]), "w": matrix.ravel()})
+
+
+def visits_of(*weights):
+    """A table from one list of weights per visit; position in the list is the id, and None is no row."""
+    rows = [(i, t, w) for t, visit in enumerate(weights) for i, w in enumerate(visit, 1) if w is not None]
+    return pd.DataFrame(rows, columns=["id", "visit", "w"])
+
+
+def assert_same_tables(one, other):
+    assert list(one.tables) == list(other.tables)
+    for name in one.tables:
+        pd.testing.assert_frame_equal(one.tables[name], other.tables[name], check_exact=True, obj=name)
