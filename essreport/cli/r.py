@@ -73,6 +73,7 @@ def _diagnose(request: dict[str, Any], folder: Path) -> dict[str, Any]:
     from essreport.api import analyse, report
     from essreport.formats import suffix_of
     from essreport.rbridge import HandOff
+    from essreport.rbridge.literals import read_json
 
     options = dict(request["options"])
     outputs = request.get("outputs", [])
@@ -82,7 +83,9 @@ def _diagnose(request: dict[str, Any], folder: Path) -> dict[str, Any]:
     for role in ("multiply_by", "divide_by"):
         # A null keeps the place of an object that is in the hand-off.
         options[role] = [HandOff(folder) if entry is None else entry for entry in options.get(role, ())]
-    result = analyse(HandOff(folder, request["table"]), AnalysisOptions.parse(options))
+    has_objects = bool(read_json(folder / "parts.json"))
+    source = HandOff(folder, request["table"]) if has_objects else request["table"]
+    result = analyse(source, AnalysisOptions.parse(options))
     if outputs:
         report(result, **document).save(*outputs)
     return _result_reply(result, folder)

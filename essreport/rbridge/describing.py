@@ -1,6 +1,7 @@
 """What the R objects of an analysis say about themselves: options that they imply, and their description."""
 
 import math
+import re
 from collections.abc import Iterable, Sequence
 from dataclasses import replace
 
@@ -36,5 +37,10 @@ def describe(main: Part | None, factors: Sequence[Part]) -> Description:
         traits["pareto_k"] = tuple(
             k if k is not None and math.isfinite(k) else None for k in shapes.to_pylist()
         )
-    notes = dict.fromkeys(note for part in parts for note in part.manifest["notes"])
+    notes = dict.fromkeys(_typeset(note) for part in parts for note in part.manifest["notes"])
     return Description(tuple(facts), tuple(notes), **traits)
+
+
+def _typeset(note: str) -> str:
+    """R sources are ASCII, and the rest of the appendix has printer's quotes."""
+    return re.sub(r'"(.*?)"', r"“\1”", re.sub(r"(?<=\w)'(?=\w)", "’", note))

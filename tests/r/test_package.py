@@ -20,7 +20,8 @@ pytestmark = pytest.mark.usefixtures("with_package")
 def test_testthat(file):
     shutil.copy(file, file.name)
     code = (
-        "done <- testthat::test_file(commandArgs(TRUE), 'check', stop_on_failure = TRUE, stop_on_warning = TRUE);"
+        "done <- testthat::test_file("
+        "  commandArgs(TRUE), 'check', stop_on_failure = TRUE, stop_on_warning = TRUE);"
         "cat('passed', sum(as.data.frame(done)$passed), 'skipped', sum(as.data.frame(done)$skipped))"
     )
     assert re.search(r"passed [1-9]\d* skipped 0", rscript("-e", code, file.name))
@@ -40,8 +41,9 @@ def test_r_cmd_check_has_nothing_to_say(monkeypatch):
 
 
 def test_lintr_passes():
-    for folder in ("essreport/rbridge", "examples", "benchmarks", "tests/r"):
-        shutil.copytree(ROOT / folder, folder, ignore=shutil.ignore_patterns("data", "__pycache__"))
+    for folder in ("essreport/rbridge", "examples", "tests/r"):
+        shutil.copytree(ROOT / folder, folder, ignore=shutil.ignore_patterns("__pycache__"))
+    shutil.copy(ROOT / "benchmarks" / "r_round_trip.R", ".")
     shutil.copy(HERE / "lintr.dcf", ".lintr")
     assert rscript("-e", "print(as.data.frame(lintr::lint_dir())[c(1, 2, 5)], right = FALSE)").count("0 rows")
 
@@ -83,3 +85,12 @@ def test_text_survives_the_c_locale(monkeypatch):
         "writeLines(levels(result$cells$group), useBytes = TRUE)"
     )
     assert subprocess.run(["Rscript", "-e", code], capture_output=True).stdout.decode() == "東京\n"
+
+
+def test_python_gets_the_users_library_path_without_what_r_added(monkeypatch):
+    Path("python").write_text('#!/bin/sh\necho "$LD_LIBRARY_PATH" > seen\n')
+    Path("python").chmod(0o755)
+    monkeypatch.setenv("ESSREPORT_PYTHON", str(Path("python").resolve()))
+    monkeypatch.setenv("LD_LIBRARY_PATH", "/opt/mine")
+    assert rscript("-e", "cat(essreport::ess_available())") == "FALSE"
+    assert Path("seen").read_text() == "/opt/mine\n"

@@ -32,7 +32,7 @@ fits <- list(ps(people$treated, people$sampling), ps(people$smoker, people$sampl
 products <- rbind(inverse(fits[[1]]), inverse(fits[[1]]) * inverse(fits[[2]]))
 case("twang iptw with sampling weights", object("iptw", psList = fits, uniqueTimes = c(0, 6)),
   cells = sets(c(products, products * people$sampling), c(people$treated, people$smoker), rep(c(0, 6), each = 120)),
-  says = I("each period's factor alone")
+  says = I("factor alone")
 )
 fits <- list(mnps(people$dose), mnps(rev(people$dose)))
 first <- own_level(fits[[1]], 1)

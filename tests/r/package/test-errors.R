@@ -47,5 +47,4 @@ test_that("a call leaves no file behind, and the library path as it was", {
   expect_true(ess_available())
   expect_error(ess_diagnose(diag(2)))
   expect_identical(list(dir(tempdir()), Sys.getenv("LD_LIBRARY_PATH")), before)
-  expect_identical(essreport:::library_path_without_r(paste0(R.home("lib"), ":/opt/mine")), "/opt/mine")
 })
