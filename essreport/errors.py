@@ -1,11 +1,11 @@
 """The errors that users see, and option names spelled the way that their interface takes them."""
 
 import json
-from collections.abc import Iterable, Iterator
+from collections.abc import Callable, Iterable, Iterator
 from contextlib import contextmanager
 from contextvars import ContextVar
 from difflib import get_close_matches
-from typing import Literal
+from typing import Any, Literal
 
 Dialect = Literal["python", "cli", "r", "toml"]
 _dialect: ContextVar[Dialect] = ContextVar("dialect", default="python")
@@ -37,6 +37,16 @@ def dialect(name: Dialect) -> Iterator[None]:
         yield
     finally:
         _dialect.reset(token)
+
+
+def current_dialect() -> Dialect:
+    return _dialect.get()
+
+
+def in_dialect(name: Dialect, function: Callable[..., Any], *arguments: Any) -> Any:
+    """For work in another process, which does not inherit the dialect."""
+    with dialect(name):
+        return function(*arguments)
 
 
 def option(name: str, value: str | bool | None = None) -> str:

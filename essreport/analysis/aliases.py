@@ -3,11 +3,10 @@
 import numpy as np
 import pandas as pd
 import pyarrow as pa
-import pyarrow.compute as pc
 
 from essreport.study import Study
 
-_LETTERS = 26
+_ALPHABET = np.arange(ord("A"), ord("Z") + 1, dtype=np.uint8)
 
 
 def noun_of(study: Study) -> str:
@@ -18,15 +17,24 @@ def noun_of(study: Study) -> str:
 
 def aliases(noun: str, codes: np.ndarray, prominence: np.ndarray) -> pd.api.extensions.ExtensionArray:
     """An alias for each of `codes`. `prominence` lists the codes in the order A, B, ... Z, AA, AB."""
-    letters, length = [pa.array([], pa.string())], 1
-    while (missing := len(prominence) - sum(map(len, letters))) > 0:
-        numbers = np.arange(min(missing, _LETTERS**length), dtype=np.int32)
-        digits = [numbers // _LETTERS**place % _LETTERS + ord("A") for place in reversed(range(length))]
-        letters.append(
-            pa.array(np.column_stack(digits).astype(np.uint8).view(f"S{length}").ravel(), pa.string())
-        )
-        length += 1
-    names = pc.binary_join_element_wise(noun, pa.concat_arrays(letters), " ")
     place = np.empty(len(prominence), np.intp)
     place[prominence] = np.arange(len(prominence))
-    return names.take(place[codes]).to_pandas().array
+    return _in_order(f"{noun} ".encode(), len(prominence)).take(place[codes]).to_pandas().array
+
+
+def _in_order(prefix: bytes, number: int) -> pa.Array:
+    """Built as bytes, since there can be millions."""
+    blocks: list[np.ndarray] = []
+    while (missing := number - sum(map(len, blocks))) > 0:
+        letters = len(blocks) + 1
+        block = np.empty((min(missing, len(_ALPHABET) ** letters), len(prefix) + letters), np.uint8)
+        block[:, : len(prefix)] = list(prefix)
+        for place in range(letters):
+            run = len(_ALPHABET) ** place
+            block[:, -1 - place] = np.resize(_ALPHABET[: len(block) // run + 1].repeat(run), len(block))
+        blocks.append(block)
+    lengths = np.repeat([0, *(block.shape[1] for block in blocks)], [1, *map(len, blocks)])
+    text = b"".join(block.data for block in blocks)
+    return pa.LargeStringArray.from_buffers(
+        number, pa.py_buffer(np.cumsum(lengths, dtype=np.int64)), pa.py_buffer(text)
+    )

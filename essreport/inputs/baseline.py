@@ -10,9 +10,10 @@ from essreport import limits
 from essreport.errors import EssReportError, option, quote
 from essreport.inputs.coding import code_labels, unify
 from essreport.inputs.filing import Filed
-from essreport.inputs.labels import RawLabels, clean_text, group_levels
+from essreport.inputs.labels import RawLabels, group_levels
 from essreport.inputs.numbers import as_numbers
 from essreport.inputs.source import Table
+from essreport.inputs.text import clean_text
 from essreport.weights import Baseline, Covariate
 
 

@@ -9,7 +9,7 @@ import pyarrow.compute as pc
 
 from essreport.arrays import code_type
 from essreport.ids import Ids
-from essreport.inputs.labels import clean_text
+from essreport.inputs.text import clean_text, is_text
 
 _WIDEST_DIRECT_RANGE = 1 << 16
 _SPARSEST_DIRECT_IDS = 16
@@ -22,10 +22,6 @@ class Dictionary(NamedTuple):
     values: pa.Array
     counts: np.ndarray
     declared: bool
-
-
-def is_text(values: pa.Array | pa.ChunkedArray) -> bool:
-    return pa.types.is_string(values.type) or pa.types.is_large_string(values.type)
 
 
 def whole(values: pa.Array | pa.ChunkedArray) -> pa.Array:
@@ -89,7 +85,7 @@ class _Vocabulary:
         self.values = encoded.chunk(0).dictionary if encoded.num_chunks else known
         indices = pa.chunked_array([chunk.indices for chunk in encoded.chunks], pa.int32())
         codes = indices[len(known) :].fill_null(-1).to_numpy()
-        if is_text(column):
+        if is_text(column.type):
             fresh = self.values[len(known) :]
             cleaned = clean_text(fresh).cast(column.type)
             if not cleaned.equals(fresh):

@@ -7,7 +7,7 @@ import pyarrow as pa
 
 from essreport.arrays import pack, partition
 from essreport.errors import EssReportError, UsageError, option, quote
-from essreport.ids import id_order
+from essreport.ids import Ids, id_order
 from essreport.inputs.faults import way_out
 from essreport.inputs.filing import Filed
 from essreport.inputs.layouts import Wide
@@ -37,10 +37,13 @@ class StoredDraws(DrawSet):
         weight = store.read(self._recipe, slab)
         if not ids.columns:
             return DrawBlock(weight, np.array([len(weight)]), pa.array([1]))
-        units = store.plan.keys(slab)
-        order, counts = partition(store.read("unit", slab) - units.start, len(units))
-        present = np.flatnonzero(counts)
-        return DrawBlock(weight.take(order), counts[present], ids.labels(present + units.start))
+        return draw_block(weight, store.read("unit", slab), store.plan.keys(slab), ids)
+
+
+def draw_block(weight: np.ndarray, unit: np.ndarray, units: range, ids: Ids) -> DrawBlock:
+    order, counts = partition(unit - units.start, len(units))
+    present = np.flatnonzero(counts)
+    return DrawBlock(weight.take(order), counts[present], ids.labels(present + units.start))
 
 
 def stored_draws(filed: Filed) -> Draws:

@@ -1,7 +1,6 @@
 """A table, read once and filed by slab: the part that both kinds of weights share."""
 
 from collections.abc import Iterator, Mapping, Sequence
-from dataclasses import replace
 from functools import partial
 
 import numpy as np
@@ -57,15 +56,10 @@ class Filed:
         return set_positions(self.recipes, self.n_levels)
 
     def study(self) -> Study:
-        study = describe(self.table, self.options, self.vocabularies, self.recipes)
-        rows = int(self.store.sizes.sum())
-        if not rows:
-            raise EssReportError(f"No row of {self.table.name} has a weight. Check the step that wrote it.")
-        return replace(study, rows=rows, rows_left_out=sum(chunk.size for chunk in self.chunks) - rows)
+        return describe(self.table, self.options, self.vocabularies, self.chunks, int(self.store.sizes.sum()))
 
     def _first_row(self, role: str, index: int, codes: np.ndarray) -> int:
-        chunk = self.chunks[index]
-        return chunk.first_row + int(np.isin(chunk.codes[role][:], codes).argmax())
+        return self.chunks[index].first_with(role, codes)
 
     def _place(self, index: int) -> Placed:
         lookups = lookups_of(self.vocabularies, index)
@@ -128,9 +122,16 @@ def set_positions(recipes: Sequence[Recipe], n_levels: int) -> list[tuple[int, i
 
 
 def describe(
-    table: Table, options: AnalysisOptions, vocabularies: Mapping[str, Vocabulary], recipes: Sequence[Recipe]
+    table: Table,
+    options: AnalysisOptions,
+    vocabularies: Mapping[str, Vocabulary],
+    chunks: Sequence[Chunk],
+    rows: int,
 ) -> Study:
-    """The study as far as the columns tell it; the caller adds the counts."""
+    """`rows` is how many of the chunks' rows found a place."""
+    if not rows:
+        raise EssReportError(f"No row of {table.name} has a weight. Check the step that wrote it.")
+    recipes = recipes_of(options)
     names = [recipe.set for recipe in recipes]
     if options.set:
         levels = [str(value) for value in vocabularies["set"].levels.values.to_pylist()]
@@ -143,7 +144,8 @@ def describe(
     return Study(
         options,
         tuple(names),
-        rows=0,
+        rows=rows,
+        rows_left_out=sum(chunk.size for chunk in chunks) - rows,
         linked=bool(options.id) or wide,
         layout="wide" if wide else "intervals" if isinstance(table, Intervals) else "long",
         lookalikes=tuple(labels for found in vocabularies.values() for labels in found.levels.lookalikes),

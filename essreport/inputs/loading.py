@@ -2,10 +2,11 @@
 
 from collections.abc import Iterator
 from concurrent.futures import ThreadPoolExecutor
-from contextlib import closing, contextmanager
+from contextlib import ExitStack, closing, contextmanager
 from dataclasses import replace
 
 from essreport.digest import sha256_of
+from essreport.errors import UsageError, option
 from essreport.inputs.draw_sets import array_draws, stored_draws
 from essreport.inputs.filing import Filed
 from essreport.inputs.roles import assign_roles, check_kind
@@ -18,17 +19,26 @@ from essreport.weights import Draws, Weights
 
 @contextmanager
 def load_weights(source: Source) -> Iterator[Weights | Draws]:
-    """The rows stay available, in memory or in a scratch file, until the block ends."""
-    options, data = check_kind(source.options), source.data
-    in_memory = isinstance(data, DrawArrays) or data.in_memory
-    with closing(Scratch(spill=not in_memory)) as scratch, ThreadPoolExecutor(1) as hasher:
+    """The rows stay available, in memory, in a scratch file or on a cluster, until the block ends."""
+    hasher = ThreadPoolExecutor(1)
+    with ExitStack() as stack:
+        stack.callback(hasher.shutdown, wait=False, cancel_futures=True)
         digests = [(file.name, hasher.submit(sha256_of, file.path)) for file in source.files]
-        loaded: Weights | Draws
-        if isinstance(data, DrawArrays):
-            loaded = array_draws(data, options)
-        else:
-            filed = Filed(*assign_roles(data, options), scratch)
-            importance = options.kind == "importance"
-            loaded = stored_draws(filed) if importance else stored_weights(filed, source.description)
-        inputs = tuple(InputDigest(name, digest.result()) for name, digest in digests)
+        loaded = _load(source, stack)
+        inputs = tuple(InputDigest(name.encode(errors="replace").decode(), d.result()) for name, d in digests)
         yield replace(loaded, study=replace(loaded.study, inputs=inputs, description=source.description))
+
+
+def _load(source: Source, stack: ExitStack) -> Weights | Draws:
+    options, data = check_kind(source.options), source.data
+    if options.scheduler and (isinstance(data, DrawArrays) or not data.divisible):
+        raise UsageError(f"{option('scheduler')} needs a Parquet file or folder, and {data.name} is neither.")
+    if isinstance(data, DrawArrays):
+        return array_draws(data, options)
+    table, options = assign_roles(data, options)
+    if options.scheduler or data.distributed:
+        from essreport.inputs.cluster.routing import cluster_weights
+
+        return stack.enter_context(cluster_weights(table, options))
+    filed = Filed(table, options, stack.enter_context(closing(Scratch(spill=not data.in_memory))))
+    return stored_draws(filed) if options.kind == "importance" else stored_weights(filed, source.description)

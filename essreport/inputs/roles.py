@@ -45,7 +45,7 @@ def assign_roles(table: Table, options: AnalysisOptions) -> tuple[Table, Analysi
     def resolve(name: Any, role: str) -> str:
         if not isinstance(name, str):
             raise UsageError(f"{option(role)} takes a column's name or an R object, not {quote(name)}.")
-        if role in _MAY_BE_WIDE and (members := wide_columns(table, name)):
+        if role in _MAY_BE_WIDE and (members := wide_columns(table, name, options)):
             patterns[name] = members
             return name
         return find_column(table, name, role)

@@ -36,6 +36,10 @@ class Chunk:
     unit: Kept | None = None
     lacks_id: Kept | None = None
 
+    def first_with(self, role: str, codes: np.ndarray) -> int:
+        """The first row that has one of these codes."""
+        return self.first_row + int(np.isin(self.codes[role][:], codes).argmax())
+
     def units(self) -> np.ndarray:
         """Without an id, a row's number stands for it."""
         return np.arange(self.size) + (self.first_row + 1) if self.unit is None else self.unit[:]

@@ -4,7 +4,7 @@ from abc import ABC, abstractmethod
 from collections.abc import Collection, Iterator, Sequence
 from dataclasses import dataclass, field
 from pathlib import Path
-from typing import NamedTuple
+from typing import Any, NamedTuple
 
 import numpy as np
 import pyarrow as pa
@@ -21,6 +21,10 @@ class Table(ABC):
     columns: Sequence[str]
     in_memory: bool = False
     """Whether all rows are in memory anyway, so that scratch files would save nothing."""
+    divisible: bool = False
+    """Whether it has `parts`."""
+    distributed: bool = False
+    """Whether it lives on a Dask cluster already."""
     decimal: str = "."
     """The decimal mark of numbers that arrive as text; settled once `batches` has run to its end."""
 
@@ -33,6 +37,10 @@ class Table(ABC):
         a boolean, a date, a timestamp, a duration, or a dictionary of those. A dictionary is *ordered*
         if its values are declared levels (a factor, a categorical, value labels).
         """
+
+    def parts(self, columns: Sequence[str]) -> list[Any]:
+        """Tables, or Dask's promises of them, that a worker can read and that hold the rows in order."""
+        raise NotImplementedError
 
     def place(self, row: int) -> str:
         """Where the user finds the row that `batches` delivered at this zero-based position."""

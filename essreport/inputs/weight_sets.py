@@ -10,6 +10,7 @@ from essreport.description import Description
 from essreport.errors import EssReportError, option, quote
 from essreport.inputs.baseline import baselines
 from essreport.inputs.filing import Filed
+from essreport.inputs.source import Table
 from essreport.options import AnalysisOptions
 from essreport.threads import map_threads
 from essreport.weights import RepeatedId, Result, Rows, Slab, Weights, WeightSet
@@ -64,12 +65,16 @@ class StoredSet(WeightSet):
         return repeated_id_error(
             filed.ids.labels(np.array([unit]))[0],
             times.levels.values[time] if times else None,
-            f"{filed.table.name} ({' and '.join(map(filed.table.place, rows[:2]))})",
+            rows[:2],
+            filed.table,
             filed.options,
         )
 
 
-def repeated_id_error(label: object, time: object, where: str, options: AnalysisOptions) -> EssReportError:
+def repeated_id_error(
+    label: object, time: object, rows: Sequence[int], table: Table, options: AnalysisOptions
+) -> EssReportError:
+    where = f"{table.name} ({' and '.join(map(table.place, rows))})"
     ways = [
         f"If these are visits, name their column with {option('time')}." if time is None else "",
         "Intervals of one person must not overlap." if options.start else "",

@@ -12,6 +12,7 @@ from essreport.errors import EssReportError
 from essreport.inputs.readers import arrays
 from essreport.inputs.readers.files import open_file
 from essreport.inputs.readers.memory import ArrowTable, PandasTable, from_polars
+from essreport.inputs.readers.partitioned import DaskTable
 from essreport.inputs.readers.typed import TypedTable
 from essreport.inputs.readers.values import is_sequence, library
 from essreport.inputs.source import Source
@@ -37,6 +38,8 @@ def _from_memory(data: Any, options: AnalysisOptions) -> Source:
     home = library(data)
     if home == "pandas" and data.ndim == 2:
         return Source(PandasTable(data, "the data frame"), options)
+    if home == "dask" and hasattr(data, "columns"):
+        return Source(DaskTable(data), options)
     if home == "polars" and hasattr(data, "collect_schema"):
         return Source(from_polars(data, options.named_columns()), options)
     if home == "polars" or (home == "pandas" and hasattr(data, "iloc")):

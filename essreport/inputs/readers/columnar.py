@@ -1,6 +1,8 @@
 """Parquet and Feather."""
 
+import copy
 from collections.abc import Collection, Iterator, Sequence
+from itertools import pairwise
 from pathlib import Path
 from urllib.parse import unquote
 
@@ -8,13 +10,16 @@ import numpy as np
 import pyarrow as pa
 import pyarrow.parquet as pq
 
+from essreport.arrays import pack
 from essreport.errors import EssReportError, quote
 from essreport.inputs.readers.failures import reading
 from essreport.inputs.readers.typed import TypedTable
+from essreport.inputs.source import Table
 from essreport.inputs.text import flat, is_text
 
 _BATCH_VALUES = 1 << 21
 _MOST_BATCH_ROWS = 1 << 19
+_PART_ROWS = 1 << 21
 _HIVE_NULL = "__HIVE_DEFAULT_PARTITION__"
 
 
@@ -71,15 +76,23 @@ def _repeats(metadata: pq.FileMetaData) -> set[str]:
 class ParquetTable(TypedTable):
     """One file, or the files of a folder in the order of their names."""
 
+    divisible = True
+    _only: tuple[int, list[int], int] | None = None
+    """For one of `parts`: a file's position, some of its row groups, and the rows that come before them."""
+
     def __init__(self, path: Path, name: str) -> None:
+        path = path.absolute()  # A Dask worker has a working folder of its own.
         self.name, self._folder = name, path if path.is_dir() else None
         self._parts = _parts_of(path, name) if self._folder else [path]
         self._labels = [_partition(part, path) if self._folder else {} for part in self._parts]
-        self._schemas, self._sizes = [], []
+        self._schemas, self._sizes, self._groups = [], [], []
         for part in self._parts:
             with reading(self._name_of(part), "a Parquet file"), pq.ParquetFile(part) as file:
                 self._schemas.append(file.schema_arrow)
                 self._sizes.append(file.metadata.num_rows)
+                self._groups.append(
+                    [file.metadata.row_group(at).num_rows for at in range(file.num_row_groups)]
+                )
                 if part is self._parts[0]:
                     self._repeats = _repeats(file.metadata)
         self.rows = sum(self._sizes)
@@ -117,21 +130,34 @@ class ParquetTable(TypedTable):
         kinds = {name: self._type_of(name, name in numeric) for name in columns}
         rows = max(1, min(_MOST_BATCH_ROWS, _BATCH_VALUES // len(columns)))
         declared = _categoricals(self._schemas[0])
-        for part, schema, labels in zip(self._parts, self._schemas, self._labels):
+        for at in [self._only[0]] if self._only else range(len(self._parts)):
+            part, schema, labels = self._parts[at], self._schemas[at], self._labels[at]
             inside = [name for name in columns if schema.get_field_index(name) >= 0]
             coded = [n for n in inside if pa.types.is_dictionary(kinds[n]) and is_text(schema.field(n).type)]
             with (
                 reading(self._name_of(part), "a Parquet file"),
                 pq.ParquetFile(part, read_dictionary=coded, pre_buffer=False, buffer_size=1 << 16) as file,
             ):
-                for batch in file.iter_batches(rows, columns=inside):
+                for batch in file.iter_batches(rows, self._only[1] if self._only else None, inside):
                     found = dict(zip(batch.schema.names, batch.columns))
                     for name in kinds.keys() - found.keys():
                         found[name] = _constant(labels[name], batch.num_rows)
                     table = pa.table({name: _as(found[name], kind) for name, kind in kinds.items()})
                     yield _with_declared_levels(table, declared)
 
+    def parts(self, columns: Sequence[str]) -> list[Table]:
+        parts: list[Table] = []
+        before = 0
+        for at, sizes in enumerate(self._groups):
+            for start, stop in pairwise(pack(np.array(sizes), _PART_ROWS).tolist() if sizes else []):
+                part = copy.copy(self)
+                part._only = at, list(range(start, stop)), before
+                parts.append(part)
+                before += sum(sizes[start:stop])
+        return parts
+
     def place(self, row: int) -> str:
+        row += self._only[2] if self._only else 0
         if not self._folder:
             return super().place(row)
         ends = np.cumsum(self._sizes)

@@ -15,7 +15,9 @@ from essreport.errors import EssReportError, quote
 def library(value: object) -> str | None:
     """Which library's object this is, found without importing any. Subclasses count."""
     homes = [kind.__module__.split(".")[0] for kind in type(value).__mro__]
-    return next((home for home in homes if home in ("pandas", "polars", "xarray", "pyarrow", "numpy")), None)
+    return next(
+        (home for home in homes if home in ("pandas", "polars", "dask", "xarray", "pyarrow", "numpy")), None
+    )
 
 
 def is_sequence(value: object) -> bool:

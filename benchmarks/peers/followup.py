@@ -1,0 +1,167 @@
+"""The follow-up tables, written for each library as a practised user would.
+
+Each contender loads a Parquet file into its own kind of frame, which is not timed, and returns the work to
+time. With `explain` that is: the check for repeated ids; `cells` by group and pooled, with five quantiles;
+`changes`; the five heaviest per cell; and truncation at three percents. Without it, it is the cells alone.
+The peers are spared what only essreport does: checking the weights, `n_half`, `ess_without` and findings.
+
+The answer is sorted ESS, median, leavers, heaviest weights and truncated ESS, for the check that all agree.
+"""
+
+from collections.abc import Callable
+from typing import Any
+
+import numpy as np
+
+QUANTILES = [0.01, 0.25, 0.5, 0.75, 0.99]
+TAILS = [0.01, 0.05, 0.10]
+LEVELS = (["visit", "arm"], ["visit"])
+Work = Callable[[], list[Any]]
+
+
+def essreport(path: str, explain: bool) -> Work:
+    import pandas as pd
+
+    from essreport import diagnose
+
+    table = pd.read_parquet(path)
+
+    def work() -> list[Any]:
+        d = diagnose(table, weight="w", id="id" if "id" in table else None, time="visit", group="arm")
+        if not explain:
+            return [d.cells["ess"], d.cells["p50"]]
+        return [
+            d.cells["ess"],
+            d.cells["p50"],
+            d.changes["leavers"],
+            d.dominant["weight"],
+            d.truncated_cells["ess"],
+        ]
+
+    return work
+
+
+def polars(path: str, explain: bool) -> Work:
+    import polars as pl
+
+    table = pl.read_parquet(path).rechunk()
+    w, person, visit, arm = pl.col("w"), pl.col("id"), pl.col("visit"), pl.col("arm")
+
+    def ess(x: pl.Expr) -> pl.Expr:
+        return x.sum() ** 2 / (x * x).sum()
+
+    def work() -> list[Any]:
+        rows = table.lazy()
+        summary = [pl.len(), ess(w).alias("ess"), w.mean().alias("mean"), w.std().alias("sd")]
+        summary += [w.min().alias("min"), w.max().alias("max"), w.quantile(QUANTILES, "linear").alias("q")]
+        if explain:
+            in_order = (person > person.shift()) | ((person == person.shift()) & (visit > visit.shift()))
+            if not table.select(in_order.all()).item():
+                rows = table.sort("id", "visit").lazy()
+                assert rows.select(in_order.all()).collect().item(), "an id is there twice"
+            cuts = table["w"].quantile([p for tail in TAILS for p in (tail, 1 - tail)], "linear")
+            stays = ((person.shift(-1) == person) & (visit.shift(-1) == visit + 1)).fill_null(False)
+            rows = rows.with_columns(stays=stays, same=stays & (arm.shift(-1) == arm), later=w.shift(-1))
+            summary += [ess(w.clip(cuts[2 * i], cuts[2 * i + 1])).alias(f"t{i}") for i in range(3)]
+            summary += [w.top_k(5).alias("top"), person.top_k_by(w, 5).alias("who")]
+        plans = []
+        for keys, both in zip(LEVELS, (pl.col("same"), pl.col("stays"))):
+            moved = [
+                ess(w * both).alias("before"),
+                ess(pl.col("later") * both).alias("after"),
+                both.sum().alias("stay"),
+            ]
+            plans.append(rows.group_by(keys).agg(*summary, *moved * explain).drop(keys[1:]))
+        cells = pl.concat(pl.collect_all(plans))
+        answer = [cells["ess"], cells["q"].list.get(2)]
+        if not explain:
+            return answer
+        steps = cells.filter(visit < visit.max())
+        truncated = np.concatenate([cells[f"t{i}"] for i in range(3)])
+        return [*answer, steps["before"] - steps["ess"], cells["top"].explode(), truncated]
+
+    return work
+
+
+def duckdb(path: str, explain: bool) -> Work:
+    import duckdb as db
+
+    connection = db.connect()
+    connection.execute("set enable_progress_bar = false; create table t as from read_parquet(?)", [path])
+
+    def ess(x: str, only: str = "") -> str:
+        only = only and f"filter ({only})"
+        return f"pow(sum({x}) {only}, 2) / sum({x} * {x}) {only}"
+
+    both = "grouping sets ((visit, arm), (visit))"
+    summary = f"visit, count(*) n, {ess('w')} ess, avg(w), stddev(w), min(w), max(w), quantile_cont(w, {QUANTILES}) q"
+
+    def work() -> list[Any]:
+        if not explain:
+            query = f"select ess, q[3] p50, * from (select {summary} from t group by {both})"
+            cells = connection.sql(query).to_arrow_table()
+            return [cells["ess"], cells["p50"]]
+        tails = [p for tail in TAILS for p in (tail, 1 - tail)]
+        (cuts,) = connection.sql(f"select quantile_cont(w, {tails}) from t").fetchone()
+        clipped = [
+            f"least(greatest(w, {cuts[2 * i]!r}::double), {cuts[2 * i + 1]!r}::double)" for i in range(3)
+        ]
+        cells = connection.sql(f"""
+            with linked as (
+                select *, lead(visit) over p - visit gap, lead(arm) over p = arm same, lead(w) over p later
+                from t window p as (partition by id order by visit))
+            select {summary}, max(w, 5) top, arg_max(id, w, 5), min(gap) least_gap,
+                {", ".join(f"{ess(x)} t{i}" for i, x in enumerate(clipped))},
+                if(grouping(arm), {ess("w", "gap = 1")}, {ess("w", "gap = 1 and same")}) ess_before,
+                if(grouping(arm), {ess("later", "gap = 1")}, {ess("later", "gap = 1 and same")}) ess_after
+            from linked group by {both}""").df()
+        assert cells["least_gap"].min() > 0, "an id is there twice"
+        leavers = (cells["ess_before"] - cells["ess"])[cells["visit"] < cells["visit"].max()]
+        return [
+            cells["ess"],
+            np.stack(cells["q"])[:, 2],
+            leavers,
+            np.concatenate(cells["top"]),
+            cells[["t0", "t1", "t2"]],
+        ]
+
+    return work
+
+
+def pandas(path: str, explain: bool) -> Work:
+    import pandas as pd
+
+    table = pd.read_parquet(path)
+
+    def work() -> list[Any]:
+        rows, columns = table, {"all": table["w"]}
+        if explain:
+            person = pd.factorize(table["id"])[0]
+            order = np.argsort(person * (table["visit"].max() + 1) + table["visit"].to_numpy(), kind="stable")
+            rows, person = table.take(order), person[order]
+            gap = np.append(np.where(np.diff(person) == 0, np.diff(rows["visit"]), -1), -1)
+            assert not (gap == 0).any(), "an id is there twice"
+            w, stays = rows["w"].to_numpy(), gap == 1
+            same = stays & (rows["arm"].to_numpy() == np.roll(rows["arm"], -1))
+            cuts = np.quantile(w, [[tail, 1 - tail] for tail in TAILS])
+            columns = {"all": w, "stays": w * stays, "same": w * same, "later": np.roll(w, -1) * stays}
+            columns |= {"later_same": columns["later"] * same} | {
+                f"t{i}": w.clip(*cut) for i, cut in enumerate(cuts)
+            }
+        terms = pd.DataFrame(
+            columns | {f"{name}2": x * x for name, x in columns.items()}, rows.index, copy=False
+        )
+        by_group = terms.groupby([rows["visit"], rows["arm"]]).sum()
+        parts = []
+        for keys, sums, both in zip(LEVELS, (by_group, by_group.groupby("visit").sum()), ("same", "stays")):
+            ess = pd.DataFrame({name: sums[name] ** 2 / sums[f"{name}2"] for name in columns})
+            groups = rows.groupby(keys)["w"]
+            groups.agg(["size", "mean", "std", "min", "max"])
+            part = [ess["all"], groups.quantile(QUANTILES).to_numpy()[2::5]]
+            if explain:
+                steps = ess.drop(rows["visit"].max())
+                part += [steps[both] - steps["all"], groups.nlargest(5), ess[["t0", "t1", "t2"]]]
+            parts.append(part)
+        return [np.concatenate(pair) for pair in zip(*parts)]
+
+    return work
