@@ -5,9 +5,9 @@ import os
 from collections.abc import Iterable, Sequence
 from functools import cached_property
 from pathlib import Path
+from typing import TYPE_CHECKING
 
 from essreport import progress, results
-from essreport.diagnostics import Diagnostics
 from essreport.errors import UsageError
 from essreport.formats import suffix_of
 from essreport.options import DocumentOptions
@@ -15,11 +15,14 @@ from essreport.output import check_targets, write_files
 from essreport.reporting.document import Document
 from essreport.reporting.outline import compose, labels_of
 
+if TYPE_CHECKING:
+    from essreport.diagnostics import Diagnostics
+
 
 class Report:
     """An appendix on one or more analyses. Nothing is rendered until it is asked for."""
 
-    def __init__(self, diagnostics: Sequence[Diagnostics], options: DocumentOptions) -> None:
+    def __init__(self, diagnostics: Sequence["Diagnostics"], options: DocumentOptions) -> None:
         self.diagnostics, self.options = tuple(diagnostics), options
         self._analyses = [one.analysis for one in diagnostics]
 

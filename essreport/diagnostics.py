@@ -11,6 +11,7 @@ import pandas as pd
 
 from essreport import results
 from essreport.analysis.result import Analysis
+from essreport.options import DocumentOptions
 from essreport.reporting.names import Names
 from essreport.reporting.wording import sentence
 from essreport.study import Study
@@ -82,9 +83,9 @@ class Diagnostics:
 
     def save(self, *paths: str | os.PathLike[str]) -> None:
         """Write data or, with the default document options, a document. The suffix picks the format."""
-        from essreport.api import report
+        from essreport.appendix import Report
 
-        report(self).save(*paths)
+        Report([self], DocumentOptions()).save(*paths)
 
     def __repr__(self) -> str:
         from essreport.reporting.outline import summarize
