@@ -31,7 +31,7 @@ def render(title: str, entries: Sequence[Entry], template_dir: Path | None) -> b
         if template_dir is None:
             raise
         raise EssReportError(
-            f"The index's templates in {quote_path(template_dir)} do not work: {error}. Correct or remove them."
+            f"The index's templates in {quote_path(template_dir)} fail: {error}. Correct or remove them."
         ) from None
 
 
