@@ -25,7 +25,7 @@ class Contender(Protocol):
 
 
 class Worker:
-    """Work inside a process that already holds the data. Its memory is the peak on top of that."""
+    """Work inside a process that already holds the data. Its memory is the process's peak."""
 
     def __init__(self, module: str, name: str, path: Path, explain: bool = True) -> None:
         self._answer = tempfile.NamedTemporaryFile()  # noqa: SIM115
@@ -35,7 +35,6 @@ class Worker:
         self._process = subprocess.Popen([*program, *arguments], cwd=PEERS, text=True, **pipes)
         assert self._process.stdout.readline().strip() == "ready", f"{name} did not start"
         Path(f"/proc/{self._process.pid}/clear_refs").write_text("5")
-        self._loaded = self._status("VmRSS")
         self.megabytes = 0.0
 
     def _status(self, field: str) -> float:
@@ -47,7 +46,7 @@ class Worker:
     def run(self) -> float:
         print("run", file=self._process.stdin, flush=True)
         seconds = float(self._process.stdout.readline())
-        self.megabytes = self.megabytes or self._status("VmHWM") - self._loaded
+        self.megabytes = self._status("VmHWM")
         return seconds
 
     def answer(self) -> np.ndarray:

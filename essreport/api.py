@@ -58,12 +58,12 @@ def ess(weights: Any, *, log: bool = False, axis: int | None = None, allow_negat
     return values.item() if array.ndim == 1 else values.reshape(array.shape[:-1])
 
 
-def diagnose(data: Any, **options: Any) -> Diagnostics:
+def diagnose(source: Any, /, **options: Any) -> Diagnostics:
     """Compute the effective sample size, ESS = (sum w)^2 / sum w^2, and all that explains it.
 
     Parameters
     ----------
-    data : path, data frame, array or R object
+    source : path, data frame, array or R object
         A table of weights in a file, or as a pandas, polars, Arrow or Dask frame; a vector of weights; a
         matrix or a list of importance draws; or an R object, live or in an ``.rds`` file.
     **options
@@ -88,7 +88,7 @@ def diagnose(data: Any, **options: Any) -> Diagnostics:
     0     0  4  2.29
     1     1  3  3.00
     """
-    return analyse(data, AnalysisOptions.parse(options))
+    return analyse(source, AnalysisOptions.parse(options))
 
 
 def _open(data: Any, options: AnalysisOptions) -> AbstractContextManager[Source]:

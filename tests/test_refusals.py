@@ -52,6 +52,8 @@ MANY = np.arange(3 * limits.MAX_GROUPS)
         ({"w1": [1], "w2": [1], "c1": [1]}, {"weight": "w{time}", "multiply_by": "c{time}"}, ["'2'"]),
         ({"w1": [1, 1], "i": [1, 1]}, {"weight": "w{draw}", "id": "i", "kind": "importance"}, ["second row"]),
         ({"w": MANY, "i": MANY}, {"group": "i"}, ["'i'", "5,000", "`id`"]),
+        ({"w": MANY[:200], "i": MANY[:200]}, {"group": "i"}, ["single row", "`id`"]),
+        ({"w": [1], "i": [1]}, {"group": "i", "id": "i"}, ["'i'", "print it"]),
         ({"w": MANY, "i": MANY}, {"set": "i"}, ["'i'", "500"]),
         ({"w": MANY, "t": MANY, "g": MANY % 999}, {"time": "t", "group": "g"}, ["cells"]),
         (

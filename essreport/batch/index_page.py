@@ -13,7 +13,7 @@ from essreport.errors import EssReportError, count
 from essreport.output import quote_path
 from essreport.reporting import numbers
 from essreport.reporting.document import printable
-from essreport.reporting.writers.html import environment
+from essreport.reporting.writers.html import environment, stylesheet
 from essreport.version import VERSION
 
 _TEMPLATE = "index.html.j2"
@@ -23,9 +23,7 @@ def render(title: str, entries: Sequence[Entry], template_dir: Path | None) -> b
     values = {"title": printable(title), "version": VERSION, "reports": [_report(entry) for entry in entries]}
     try:
         templates = environment(str(template_dir) if template_dir else None)
-        assert templates.loader
-        sheets = [templates.loader.get_source(templates, name)[0] for name in ("style.css", "custom.css")]
-        return templates.get_template(_TEMPLATE).render(values, stylesheet="\n".join(sheets)).encode()
+        return templates.get_template(_TEMPLATE).render(values, stylesheet=stylesheet(templates)).encode()
     except Exception as error:
         # A user's template can raise anything; ours should not.
         if template_dir is None:

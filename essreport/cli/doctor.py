@@ -4,6 +4,7 @@ import argparse
 import platform
 import shutil
 import subprocess
+import sys
 from importlib import metadata
 from typing import Any
 
@@ -51,7 +52,7 @@ def run(arguments: argparse.Namespace) -> int:
     found = [
         ("essreport", True, f"{VERSION}, on Python {platform.python_version()}"),
         _pdf(),
-        _font("Text font", "Liberation Sans,Arial,Helvetica", "fonts-liberation"),
+        _font("Text font", "Liberation Sans" if sys.platform == "linux" else "Arial", "fonts-liberation"),
         _font("Font for Chinese, Japanese, Korean", ":lang=ja", "fonts-noto-cjk"),
         _font("Font for Indic scripts", ":lang=hi", "fonts-noto-core"),
         *checks(),

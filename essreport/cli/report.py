@@ -2,6 +2,7 @@
 
 import argparse
 import sys
+import warnings
 from pathlib import Path
 from typing import Any
 
@@ -95,7 +96,8 @@ def run(arguments: argparse.Namespace) -> int:
         suffix_of(output)
     check_targets(outputs, [Path(name) for name in arguments.inputs if name != "-"])
 
-    with progress_bars(enabled=True):
+    # Warnings wait until the progress bar is gone.
+    with warnings.catch_warnings(record=True) as caught, progress_bars(enabled=True):
         from essreport.api import analyse, load_all
         from essreport.appendix import Report
 
@@ -112,6 +114,8 @@ def run(arguments: argparse.Namespace) -> int:
                 )
         if outputs:
             Report(results, document).save(*outputs)
+    for warning in caught:
+        warnings.showwarning(warning.message, warning.category, warning.filename, warning.lineno)
     if not outputs:
         headings = [f"{quote(r.study.options.label)}\n\n" if r.study.options.label else "" for r in results]
         print(*(f"{heading}{result}" for heading, result in zip(headings, results)), sep="\n\n")

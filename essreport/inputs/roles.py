@@ -72,6 +72,16 @@ def _check_combination(options: AnalysisOptions, patterns: list[str]) -> None:
         given = getattr(options, role)
         if shared := [name for name in (given if role == "id" else [given]) if name in numbers]:
             raise UsageError(f"The column {quote(shared[0])} cannot be both a weight and the {option(role)}.")
+    if len(options.id) == 1 and options.id[0] in (
+        options.group,
+        options.set,
+        options.time,
+        *options.covariates,
+    ):
+        raise UsageError(
+            f"The column {quote(options.id[0])} is the id, and has another role too, in which documents would "
+            f"print it. Give it to {option('id')} alone."
+        )
     if patterns:
         _check_patterns(options, patterns)
     if options.cumulate and options.start:

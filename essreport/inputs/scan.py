@@ -114,7 +114,7 @@ def refuse_empty(rows: int, table: Table) -> None:
             f"No interval of {table.name} covers a time of {option('at')}. A row counts at the times after "
             "its start, up to and including its stop."
         )
-    raise EssReportError(f"There are no rows in {table.name}, only a header. Check the step that wrote it.")
+    raise EssReportError(f"There are no rows in {table.name}. Check the step that made it.")
 
 
 def _regrouped(batches: Iterator[pa.Table], coder: IdCoder | None) -> Iterator[pa.Table]:

@@ -18,6 +18,7 @@ from essreport.options import AnalysisOptions
 _LIMITS = {"time": limits.MAX_TIMES, "group": limits.MAX_GROUPS, "set": limits.MAX_SETS}
 # Spellings of one label are merged later, so raw values get some slack.
 _SPELLINGS_PER_LEVEL = 2
+_MOST_GROUPS_OF_ONE = 100
 
 
 @dataclass(frozen=True)
@@ -80,6 +81,12 @@ def build_vocabularies(
 def check_size(vocabularies: Mapping[str, Vocabulary], n_recipes: int) -> None:
     size = {role: len(vocabularies[role].levels) if role in vocabularies else 1 for role in _LIMITS}
     sets = size["set"] * n_recipes
+    lone = size["time"] == 1 and size["group"] > _MOST_GROUPS_OF_ONE
+    if lone and vocabularies["group"].counts.max() <= size["set"]:
+        raise EssReportError(
+            f"Each of the {size['group']:,} groups has a single row, so {option('group')} looks like an id. "
+            f"An id belongs in {option('id')}."
+        )
     if sets > limits.MAX_SETS:
         raise EssReportError(
             f"That makes {sets:,} weight sets, and the limit is {limits.MAX_SETS:,}. "

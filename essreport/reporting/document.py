@@ -15,6 +15,7 @@ _SPACING = re.compile("\r\n|[\t\n\r\u2028\u2029]")
 _MATHS = re.compile(
     r"\*(?P<emphasis>.+?)\*|_\{(?P<subscript>.+?)\}|\^\{(?P<superscript>.+?)\}|(?P<plain>.[^*_^]*)"
 )
+_CHARACTERS_PER_LINE, _MOST_LINES_KEPT_TOGETHER = 30, 16
 
 
 class Run(NamedTuple):
@@ -97,6 +98,12 @@ class Table:
     spanners: tuple[Spanner, ...] = ()
     """A row of headings above the columns. It covers all of them; a heading may be empty."""
     notes: tuple[Text, ...] = ()
+
+    @property
+    def short(self) -> bool:
+        """Whether to keep it on one page. Long labels wrap, and so count as several lines."""
+        lines = sum(1 + max(len(plain(cell)) for cell in row) // _CHARACTERS_PER_LINE for row in self.rows)
+        return lines <= _MOST_LINES_KEPT_TOGETHER
 
 
 @dataclass(frozen=True)

@@ -47,7 +47,14 @@ class View:
 
     def unsaid(self, *codes: str) -> list[str]:
         """The sentences of these findings, unless they have been told already."""
-        return self.tell([finding for finding in self._unsaid if finding.code in codes])
+        findings = [finding for finding in self._unsaid if finding.code in codes]
+        sentences = self.tell(findings)
+        focus = self.names.the_set(self.focus)
+        if self.for_focus and any(
+            f.set == self.focus and focus not in s for f, s in zip(findings, sentences)
+        ):
+            sentences.append(f"These figures are for {focus}.")
+        return sentences
 
     def of_focus(self, table: str) -> pd.DataFrame:
         rows = self.tables[table]

@@ -69,14 +69,17 @@ class _TimeAxis:
         margin = 0.03 * (x[-1] - x[0]) or 0.5
         self._limits = x[0] - margin, x[-1] + margin
         if timeline.labels is None:
+            months = x[-1] <= 120 and not x[-1] % 6
             locator = MaxNLocator(
-                int(room / 0.36), steps=[1, 2, 3, 5, 6, 10], integer=bool((x % 1 == 0).all())
+                int(room / 0.36),
+                steps=[1, 2, 3, 6, 10] if months else [1, 2, 5, 10],
+                integer=bool((x % 1 == 0).all()),
             )
             ticks = x if len(x) <= 5 else locator.tick_values(x[0], x[-1])
             self._ticks = [float(tick) for tick in ticks if self._limits[0] <= tick <= self._limits[1]]
             self._labels = tick_labels(self._ticks, separators=False)
         else:
-            wanted = np.linspace(x[0], x[-1], int(room / 0.22)) if len(x) > room / 0.22 else x
+            wanted = np.linspace(x[0], x[-1], int(room / 0.18)) if len(x) > room / 0.18 else x
             chosen = np.unique(np.minimum(np.searchsorted(x, wanted - 1e-9), len(x) - 1))
             chosen = chosen[np.diff(x[chosen], prepend=-np.inf) >= (x[-1] - x[0]) * 0.14 / room]
             self._ticks = x[chosen].tolist()
@@ -276,7 +279,12 @@ def scatter(canvas: Canvas, points: Sequence[Series], thresholds: Sequence[float
     for threshold in thresholds:
         axes.axvline(threshold, color=GREY, linewidth=0.7, linestyle=(0, (3, 2)))
     for series in points:
-        look = _look(series.style) | {"linestyle": "", "markerfacecolor": "none", "markeredgewidth": 0.7}
+        look = _look(series.style) | {
+            "linestyle": "",
+            "markerfacecolor": "none",
+            "markeredgewidth": 0.6,
+            "markersize": 3,
+        }
         axes.plot(series.low, np.log10(series.values), **look)  # type: ignore[arg-type]
     log_axis(axes, "y", 0, *(np.log10(series.values) for series in points))
     linear_axis(axes, "x", thresholds, *(series.low for series in points))

@@ -23,16 +23,13 @@ _QUANTILES = {
 _STATUS = {"all_zero": "all zero", "invalid": "invalid"}
 _LOWEST = 10
 _MOST_POINTS = 400
-_MOST_SET_ROWS = 24
-_NO_K = (
-    "no ESS, or for k: fewer than 21 draws, a tied tail, or weights that were altered before they came here"
-)
+_NO_K = "undefined: k needs an ESS, at least 21 draws, a tail without ties, and the raw weights"
 
 
 def _sets_drawn(view: View) -> list[tuple[str, int]]:
     """Each with its style. Of repeated runs, the one in focus stands for all."""
     if view.study.repeated or len(view.study.sets) == 1:
-        return [(view.focus, 1)]
+        return [(view.focus, 0)]
     return [(name, style) for style, (name, _) in enumerate(view.study.sets, 1)]
 
 
@@ -69,19 +66,18 @@ def headline_figure(page: Composer, view: View) -> Figure | None:
     )
 
 
-def _set_rows(view: View, table: str) -> tuple[pd.DataFrame, list[Cells], str]:
+def _set_rows(view: View, table: str) -> tuple[pd.DataFrame, Cells, str]:
     """Of repeated runs: the lowest, the middle and the highest."""
     rows, note = view.tables[table], ""
     if view.study.repeated and len(rows) > 3:
         order = np.argsort(view.tables["distribution"]["fraction_p50"].to_numpy(), kind="stable")
         rows = rows.iloc[order[[0, (len(order) - 1) // 2, -1]]]
         note = f"Of {len(order):,} {view.names.sets_are}, those with the lowest, the middle and the highest median are shown."
-    first = [Cells("Weights", [view.names.set(name) for name in rows["set"]], numeric=False)]
-    return rows, first, note
+    return rows, Cells("Weights", [view.names.set(name) for name in rows["set"]], numeric=False), note
 
 
 def quantile_table(page: Composer, view: View) -> Table:
-    rows, (sets,), note = _set_rows(view, "distribution")
+    rows, sets, note = _set_rows(view, "distribution")
     several = len(view.study.sets) > 1
     measures = (("ess", "ESS", numbers.ess_column), ("fraction", "ESS per draw", numbers.fraction_column))
     labels = [f"{title}, {name}" if several else title for _, title, _ in measures for name in sets.values]
@@ -101,7 +97,7 @@ def quantile_table(page: Composer, view: View) -> Table:
 
 
 def _bands_table(page: Composer, view: View) -> Table:
-    rows, (sets,), note = _set_rows(view, "distribution")
+    rows, sets, note = _set_rows(view, "distribution")
     bands = view.of_focus("bands")
     labels = [
         f"{low:.2f} to {'1' if high == 1 else f'under {high:.2f}'}"
@@ -149,7 +145,7 @@ def lowest_table(page: Composer, view: View, most: int = _LOWEST) -> Table:
     undefined = everyone[everyone["status"] != "ok"].head(most // 2)
     rows = pd.concat([undefined, everyone.dropna(subset="ess").nsmallest(most, "ess_fraction")])
     columns = [
-        view.people(rows),
+        *[view.people(rows)] * (len(everyone) > 1),
         Cells(maths("*M*"), numbers.fixed_column(rows["draws"])),
         Cells("ESS", numbers.ess_column(rows["ess"])),
         Cells(maths("ESS/*M*"), numbers.fraction_column(rows["ess_fraction"])),
@@ -168,7 +164,7 @@ def lowest_table(page: Composer, view: View, most: int = _LOWEST) -> Table:
         columns,
         maths("*M*: number of draws. Carrying half: the fewest draws that together hold half of the weight."),
         f"Of {len(everyone):,} individuals, {len(rows)} are shown; {DATA_FILE} them all." if some else "",
-        view.alias_note,
+        view.alias_note * (len(everyone) > 1),
         dash=_NO_K,
     )
 
@@ -201,11 +197,9 @@ def _pareto_figure(page: Composer, view: View) -> Figure | None:
         rows = _of_set(view, "individuals", name).dropna(subset=["pareto_k", "ess"])
         limits += rows["k_threshold"].agg(["min", "max"]).dropna().tolist()
         if len(rows) > _MOST_POINTS:
-            thinned, quarter = True, _MOST_POINTS // 4
-            others = rows.sort_values("ess_fraction", kind="stable").iloc[:: len(rows) // (2 * quarter)]
-            rows = pd.concat(
-                [rows.nsmallest(quarter, "ess_fraction"), rows.nlargest(quarter, "pareto_k"), others]
-            )
+            thinned, step = True, -(-len(rows) // _MOST_POINTS)
+            extremes = [rows.nsmallest(3, "ess_fraction"), rows.nlargest(3, "pareto_k")]
+            rows = pd.concat([rows.sort_values("ess_fraction", kind="stable").iloc[::step], *extremes])
         points.append(
             Series(view.names.set(name), rows["ess_fraction"].to_numpy(), style, rows["pareto_k"].to_numpy())
         )
@@ -213,7 +207,11 @@ def _pareto_figure(page: Composer, view: View) -> Figure | None:
         return None
     guides = sorted({min(limits), max(limits)}) if limits else []
     lines = "The dashed line is the threshold" if len(guides) == 1 else "Dashed lines span the thresholds"
-    sample = " The most extreme individuals are drawn, with an even sample of the others." if thinned else ""
+    sample = (
+        " An even sample of the individuals is drawn, with the three most extreme on each axis."
+        if thinned
+        else ""
+    )
     return page.figure(
         f"ESS per draw against Pareto k{_drawn_for(view)}. {lines} above which an estimate from that many draws is unreliable.{sample}",
         "Scatter plot of each individual’s ESS per draw against Pareto k.",
@@ -257,11 +255,12 @@ def likelihood_section(page: Composer, view: View) -> None:
     if view.tables["likelihood"]["mcse"].isna().all():
         page.say(
             *view.unsaid("normalized-weights")
-            or ["These weights give no estimate of the study’s likelihood."]
+            or ["The study’s likelihood cannot be estimated while an individual has no ESS."]
         )
         return
-    rows, columns, note = _set_rows(view, "likelihood")
-    columns += [
+    rows, sets, note = _set_rows(view, "likelihood")
+    columns = [
+        *[sets] * (len(view.study.sets) > 1),
         Cells(maths("−2 log *L*"), numbers.fixed_column(rows["minus2_log_likelihood"], 2)),
         Cells("Monte Carlo standard error", numbers.column(rows["mcse"], 2)),
     ]

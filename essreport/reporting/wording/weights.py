@@ -54,7 +54,7 @@ def pooling_hides(f: Finding, x: Any, names: Names) -> str:
             f" That group lies {thresholds.POOLING_GAP:.2f} or more below the pooled fraction at "
             f"{x.times_hidden:,} of {names.visits(x.times)}."
         )
-    lead = f"Pooling hides most{names.at(x.time)}" if x.times > 1 else "Pooling hides a weaker group"
+    lead = f"Pooling hides most{names.at(x.time)}" if x.times > 1 else "Pooling hides a lower fraction"
     return (
         f"{lead}: {names.the_group(x.group)} has an ESS fraction of {fraction(x.ess_fraction)} "
         f"({ess(x.ess)} of {denominator(x, names)}), while the pooled fraction is {fraction(x.pooled)}.{often}"
@@ -84,7 +84,7 @@ def dominant_weight(f: Finding, x: Any, names: Names) -> str:
 
 def _influence(x: Any, names: Names) -> str:
     return (
-        f"makes up {percent(x.max_share)} of the total{where(x, names)}; without it the ESS there would be "
+        f"makes up {percent(x.max_share)} of the total{where(x, names)}; without it the ESS{' there' * bool(where(x, names))} would be "
         f"{ess(x.ess_without)} instead of {ess(x.ess)}"
     )
 
@@ -98,8 +98,13 @@ def dominant_person(f: Finding, x: Any, names: Names) -> str:
     )
 
 
-def _causes(x: Any, names: Names) -> str:
-    """The parts of a change: first those that made it, then those that worked against it."""
+def _size(change: float) -> str:
+    return ess(abs(change)) if abs(change) >= 0.05 else significant(abs(change), 1)
+
+
+@says("ess-change")
+def ess_change(f: Finding, x: Any, names: Names) -> str:
+    """First the parts that made the change, and then those that worked against it."""
     parts = {"leavers": x.leavers, "reweighting": x.reweighting, "entrants": x.entrants}
     if not names.study.linked:
         parts = {
@@ -110,21 +115,13 @@ def _causes(x: Any, names: Names) -> str:
     ordered = sorted(shown.items(), key=lambda part: -abs(part[1]))
     along = [(name, _size(size)) for name, size in ordered if size * x.change > 0]
     against = [f"{_size(size)} from {name}" for name, size in ordered if size * x.change < 0]
+    change = f"{'fall' if x.change < 0 else 'rise'} of {_size(x.change)} in ESS"
     if len(along) == 1 and not against:
-        return f"all comes from {along[0][0]}"
+        return f"The {change} comes entirely from {along[0][0]}."
     made = listed(
         f"{size}{'' if index else ' comes'} from {name}" for index, (name, size) in enumerate(along)
     )
-    return made + (f", offset by {listed(against)}" if against else "")
-
-
-def _size(change: float) -> str:
-    return ess(abs(change)) if abs(change) >= 0.05 else significant(abs(change), 1)
-
-
-@says("ess-change")
-def ess_change(f: Finding, x: Any, names: Names) -> str:
-    return f"Of the {'fall' if x.change < 0 else 'rise'} of {_size(x.change)} in ESS, {_causes(x, names)}."
+    return f"Of the {change}, {made}{f', offset by {listed(against)}' if against else ''}."
 
 
 def _step(x: Any, names: Names) -> str:

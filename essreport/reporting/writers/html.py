@@ -9,7 +9,7 @@ from typing import Any
 import jinja2
 
 from essreport.errors import EssReportError, UsageError, option, quote
-from essreport.reporting.document import Block, Document, Figure, Heading
+from essreport.reporting.document import Block, Document, Figure, Heading, Table
 
 _BUILT_IN = "essreport"
 
@@ -32,6 +32,12 @@ def environment(template_dir: str | None = None) -> jinja2.Environment:
     )
 
 
+def stylesheet(templates: jinja2.Environment) -> str:
+    """It is read as it is, not as a template: `{#` is good CSS."""
+    assert templates.loader
+    return "\n".join(templates.loader.get_source(templates, name)[0] for name in ("style.css", "custom.css"))
+
+
 def data_uri(picture: bytes, media_type: str) -> str:
     return f"data:{media_type};base64,{base64.b64encode(picture).decode()}"
 
@@ -40,17 +46,18 @@ def _plain_values(block: Block) -> dict[str, Any]:
     values = {field.name: getattr(block, field.name) for field in dataclasses.fields(block)}
     if isinstance(block, Figure):
         values["source"] = data_uri(values.pop("picture").svg, "image/svg+xml")
+    if isinstance(block, Table):
+        values["short"] = block.short
     return values | {"type": type(block).__name__.lower()}
 
 
 def _render(name: str, template_dir: str | None, blocks: Iterable[Block], **values: Any) -> str:
     templates = environment(template_dir)
-    assert templates.loader
     plain_blocks = [_plain_values(block) for block in blocks]
     try:
-        # Stylesheets are not templates: `{#` is good CSS.
-        css = [templates.loader.get_source(templates, sheet)[0] for sheet in ("style.css", "custom.css")]
-        return templates.get_template(name).render(values, blocks=plain_blocks, stylesheet="\n".join(css))
+        return templates.get_template(name).render(
+            values, blocks=plain_blocks, stylesheet=stylesheet(templates)
+        )
     except (jinja2.TemplateError, UnicodeError, TypeError, RecursionError) as error:
         if template_dir is None:
             raise

@@ -29,7 +29,6 @@ _PAPER_MM = {"A4": (210, 297), "letter": (215.9, 279.4)}
 _TEXT_MM = 170
 _TWIPS_PER_MM = 56.7
 _MM_PER_CHARACTER, _CELL_PADDING_MM = 1.6, 2.6
-_MOST_ROWS_KEPT_TOGETHER = 16
 _RUN_PROPERTIES = {
     "plain": "",
     "emphasis": "<w:i/>",
@@ -44,7 +43,7 @@ _STYLES = {
     "Title": (17, True, 0, 6),
     "Heading 1": (12.5, True, 14, 4),
     "Heading 2": (11, True, 11, 3),
-    "Caption": (9, False, 6, 6),
+    "Caption": (9, False, 8, 7),
     "List Bullet": (10, False, 0, 4),
     "Table Text": (8.5, False, 1, 1),
     "Table Note": (8, False, 3, 10),
@@ -80,7 +79,10 @@ def write_word(document: Document) -> bytes:
                 )
             case Figure():
                 paragraph = word.add_paragraph()
-                paragraph.paragraph_format.keep_with_next = True
+                paragraph.paragraph_format.keep_with_next, paragraph.paragraph_format.space_before = (
+                    True,
+                    Pt(10),
+                )
                 picture = paragraph.add_run().add_picture(io.BytesIO(block.picture.png), width=Mm(_TEXT_MM))
                 picture._inline.docPr.set("descr", block.alt)
                 _caption(word, block)
@@ -158,7 +160,8 @@ def _column_twips(table: Table) -> list[int]:
     for column, cells in zip(table.columns, zip(*table.rows)):
         longest_word = max(map(len, plain(column.title).split()), default=0) * 1.1
         needs.append(
-            max(longest_word, *(len(plain(cell)) for cell in cells)) * _MM_PER_CHARACTER + _CELL_PADDING_MM
+            max(longest_word, *(len(plain(cell)) for cell in cells)) * _MM_PER_CHARACTER
+            + _CELL_PADDING_MM * (2 - column.numeric)
         )
     wrapping = sum(need for need, column in zip(needs, table.columns) if not column.numeric)
     if sum(needs) > _TEXT_MM and wrapping:
@@ -180,16 +183,19 @@ def _table_xml(table: Table) -> str:
         border = (
             f"<w:tcBorders>{rule('bottom', 4)}</w:tcBorders>" if head and (runs or align != "center") else ""
         )
+        indent = (
+            '<w:ind w:left="160"/>' if align == "after" else ""
+        )  # Text must stand off the numbers before it.
         return (
             f'<w:tc><w:tcPr><w:tcW w:w="{width}" w:type="dxa"/><w:gridSpan w:val="{span}"/>{border}'
             f'<w:vAlign w:val="{"bottom" if head else "top"}"/></w:tcPr><w:p><w:pPr><w:pStyle w:val="TableText"/>'
-            f'{"<w:keepNext/>" * keep}<w:jc w:val="{align}"/></w:pPr>{_runs_xml(runs, head)}</w:p></w:tc>'
+            f'{"<w:keepNext/>" * keep}{indent}<w:jc w:val="{"left" if indent else align}"/></w:pPr>{_runs_xml(runs, head)}</w:p></w:tc>'
         )
 
     def row(cells: list[str], head: bool = False) -> str:
         return f"<w:tr><w:trPr><w:cantSplit/>{'<w:tblHeader/>' * head}</w:trPr>{''.join(cells)}</w:tr>"
 
-    aligns = ["right" if column.numeric else "left" for column in table.columns]
+    aligns = ["right" if c.numeric else "after" if index else "left" for index, c in enumerate(table.columns)]
     rows, spanners, start = [], [], 0
     for title, span in table.spanners:
         spanners.append(cell(title, sum(widths[start : start + span]), "center", span, head=True))
@@ -199,8 +205,9 @@ def _table_xml(table: Table) -> str:
     rows.append(
         row([cell(c.title, w, a, head=True) for c, w, a in zip(table.columns, widths, aligns)], head=True)
     )
+    short = table.short
     for index, cells in enumerate(table.rows):
-        keep = len(table.rows) <= _MOST_ROWS_KEPT_TOGETHER or index < 2 or index >= len(table.rows) - 2
+        keep = short or index < 2 or index >= len(table.rows) - 2
         rows.append(row([cell(c, w, a, keep=keep) for c, w, a in zip(cells, widths, aligns)]))
     margins = "".join(f'<w:{side} w:w="60" w:type="dxa"/>' for side in ("left", "right"))
     grid = "".join(f'<w:gridCol w:w="{width}"/>' for width in widths)
