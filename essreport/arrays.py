@@ -2,6 +2,8 @@
 
 import numpy as np
 
+_FEW_CODES = 3
+_SPARSEST_TABLE = 8
 _RADIX_SORT_CODES = 1 << 16
 
 
@@ -23,9 +25,33 @@ def ranges(starts: np.ndarray, counts: np.ndarray) -> np.ndarray:
     return np.repeat(starts - starts_of(counts), counts) + np.arange(counts.sum())
 
 
+def tally(codes: np.ndarray, n_codes: int) -> np.ndarray:
+    """How many there are of each code."""
+    if n_codes <= _FEW_CODES:
+        return np.array([np.count_nonzero(codes == code) for code in range(n_codes)], np.intp)
+    return np.bincount(codes, minlength=n_codes)
+
+
+def factorize(values: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
+    """Codes from 0, and the distinct integers in order. A table indexed by value is faster than a sort."""
+    low, span = (int(values.min()), int(values.max()) - int(values.min()) + 1) if len(values) else (0, 0)
+    if span > _SPARSEST_TABLE * len(values):
+        distinct, codes = np.unique(values, return_inverse=True)
+        return codes, distinct
+    seen, offsets = np.zeros(span, bool), values - low
+    seen[offsets] = True
+    distinct = np.flatnonzero(seen)
+    codes = np.empty(span, np.intp)
+    codes[distinct] = np.arange(len(distinct))
+    return codes.take(offsets), distinct + low
+
+
 def partition(codes: np.ndarray, n_codes: int) -> tuple[np.ndarray, np.ndarray]:
     """The stable order that brings equal codes together, and how many there are of each."""
     codes = codes.astype(code_type(n_codes), copy=False)
+    if n_codes <= _FEW_CODES:
+        rows = [np.flatnonzero(codes == code) for code in range(n_codes)]
+        return np.concatenate(rows), np.array([len(own) for own in rows])
     if n_codes < _RADIX_SORT_CODES:
         order = np.argsort(codes, kind="stable")
     else:

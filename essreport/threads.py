@@ -4,7 +4,10 @@ import os
 from collections.abc import Callable, Sequence
 from concurrent.futures import ThreadPoolExecutor
 from contextvars import copy_context
+from functools import cache
 from typing import TypeVar
+
+import numpy as np
 
 from essreport import progress
 
@@ -12,12 +15,23 @@ Item = TypeVar("Item")
 Result = TypeVar("Result")
 
 _MOST_THREADS = 8
+_LARGEST_REUSED_BLOCK = 31 << 20
 _ROWS_IN_FLIGHT = 6_000_000
 _FEWEST_ROWS_WORTH_THREADS = 100_000
 
 
 def cores() -> int:
     return len(os.sched_getaffinity(0)) if hasattr(os, "sched_getaffinity") else os.cpu_count() or 1
+
+
+@cache
+def _keep_freed_memory() -> None:
+    """glibc hands freed blocks back to the system, and faulting them in again took a third of our time.
+
+    It stops doing so for blocks up to the largest that it has freed (see M_MMAP_THRESHOLD in mallopt(3)).
+    This one is never touched, so it costs nothing, and other allocators ignore it.
+    """
+    np.empty(_LARGEST_REUSED_BLOCK, np.uint8)
 
 
 def map_threads(
@@ -27,6 +41,7 @@ def map_threads(
 
     `rows_each` is the size of the largest item. It caps the threads, so that more cores need no more memory.
     """
+    _keep_freed_memory()
     threads = min(cores(), _MOST_THREADS, len(items), _ROWS_IN_FLIGHT // max(rows_each, 1))
     pool = ThreadPoolExecutor(max(threads, 1))
     try:

@@ -23,7 +23,8 @@ def small_pieces(monkeypatch):
         monkeypatch.setattr(scan, "_ROWS_CODED_TOGETHER", 2 * rows)
         monkeypatch.setattr(layouts, "_PIECE_ROWS", rows)
         monkeypatch.setattr(store, "SLAB_ROWS", rows)
-        monkeypatch.setattr(draw_sets, "SLAB_ROWS", rows)
+        monkeypatch.setattr(store, "SLAB_DRAWS", rows)
+        monkeypatch.setattr(draw_sets, "SLAB_DRAWS", rows)
         monkeypatch.setattr(scratch, "MEMORY_BUDGET", 100)
 
     return shrink

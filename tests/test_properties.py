@@ -81,6 +81,14 @@ def test_n_half(weights):
     assert er.diagnose({"w": weights}, weight="w").cells["n_half"][0] == exact.n_half(weights)
 
 
+@pytest.mark.parametrize("size", [512, 513, 640, 641, 5000])
+@pytest.mark.parametrize("largest", [1, 3, 10**6])
+def test_n_half_of_large_cells(size, largest):
+    weights = np.random.default_rng(size).integers(1, largest + 1, size) ** 2
+    running = np.cumsum(np.sort(weights)[::-1])
+    assert er.diagnose(weights).cells["n_half"][0] == np.sum(2 * running < running[-1]) + 1
+
+
 @given(panels())
 def test_changes_are_exact_and_add_up(rows):
     def ess(weights):

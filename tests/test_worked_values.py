@@ -86,6 +86,12 @@ def test_negative_weights():
     assert math.isnan(cell([-1, -2], allow_negative=True)["ess"])
 
 
+def test_a_negative_weight_that_dwarfs_the_others():
+    dominant = er.diagnose([1, 2, -1e20], allow_negative=True).dominant
+    assert dominant["ess_without"].tolist() == approx([1, 1, 1.8])
+    assert math.isnan(er.diagnose([5, -1, -2], allow_negative=True).dominant["ess_without"][0])
+
+
 def test_undefined_is_a_result():
     assert math.isnan(er.ess([0, 0])) and math.isnan(er.ess([]))
     table = {"id": [1, 2, 2], "visit": [0, 0, 1], "arm": ["A", "B", "B"], "w": [0, 1, 1]}

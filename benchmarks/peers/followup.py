@@ -42,6 +42,7 @@ def essreport(path: str, explain: bool) -> Work:
 
 
 def polars(path: str, explain: bool) -> Work:
+    """For a few large cells, `partition_by` is two to three times as fast as `group_by`."""
     import polars as pl
 
     table = pl.read_parquet(path).rechunk()
@@ -50,29 +51,51 @@ def polars(path: str, explain: bool) -> Work:
     def ess(x: pl.Expr) -> pl.Expr:
         return x.sum() ** 2 / (x * x).sum()
 
+    moments = {"n": pl.len(), "ess": ess(w), "mean": w.mean(), "sd": w.std(), "min": w.min(), "max": w.max()}
+
+    def small_cells() -> list[Any]:
+        def quantile(p: float) -> pl.Expr:
+            at = (pl.col("n") - 1) * p
+            return w.list.get(at.floor().cast(int)) * (1 - at % 1) + w.list.get(at.ceil().cast(int)) * (
+                at % 1
+            )
+
+        quantiles = {f"q{p}": quantile(p) for p in QUANTILES}
+        lists = [table.lazy().group_by(keys).agg(w, **moments).with_columns(w.list.sort()) for keys in LEVELS]
+        cells = pl.concat(pl.collect_all([one.select(*moments, **quantiles) for one in lists]))
+        return [cells["ess"], cells["q0.5"]]
+
     def work() -> list[Any]:
-        rows = table.lazy()
-        summary = [pl.len(), ess(w).alias("ess"), w.mean().alias("mean"), w.std().alias("sd")]
-        summary += [w.min().alias("min"), w.max().alias("max"), w.quantile(QUANTILES, "linear").alias("q")]
+        rows, summary = table.select("visit", "arm", "w"), moments | {"q": w.quantile(QUANTILES, "linear")}
         if explain:
             in_order = (person > person.shift()) | ((person == person.shift()) & (visit > visit.shift()))
+            rows = table
             if not table.select(in_order.all()).item():
-                rows = table.sort("id", "visit").lazy()
-                assert rows.select(in_order.all()).collect().item(), "an id is there twice"
+                rows = table.sort("id", "visit")
+                assert rows.select(in_order.all()).item(), "an id is there twice"
             cuts = table["w"].quantile([p for tail in TAILS for p in (tail, 1 - tail)], "linear")
             stays = ((person.shift(-1) == person) & (visit.shift(-1) == visit + 1)).fill_null(False)
             rows = rows.with_columns(stays=stays, same=stays & (arm.shift(-1) == arm), later=w.shift(-1))
-            summary += [ess(w.clip(cuts[2 * i], cuts[2 * i + 1])).alias(f"t{i}") for i in range(3)]
-            summary += [w.top_k(5).alias("top"), person.top_k_by(w, 5).alias("who")]
+            summary |= {f"t{i}": ess(w.clip(cuts[2 * i], cuts[2 * i + 1])) for i in range(3)}
+            top = w >= w.top_k(5).min()
+            summary |= {
+                "top": w.filter(top).implode(),
+                "who": person.filter(top).implode(),
+                "visit": visit.first(),
+            }
         plans = []
-        for keys, both in zip(LEVELS, (pl.col("same"), pl.col("stays"))):
-            moved = [
-                ess(w * both).alias("before"),
-                ess(pl.col("later") * both).alias("after"),
-                both.sum().alias("stay"),
-            ]
-            plans.append(rows.group_by(keys).agg(*summary, *moved * explain).drop(keys[1:]))
-        cells = pl.concat(pl.collect_all(plans))
+        by_group = rows.partition_by("visit", "arm", as_dict=True, maintain_order=False)
+        pooled = [
+            pl.concat([p for key, p in by_group.items() if key[0] == v]) for v in {v for v, _ in by_group}
+        ]
+        for parts, both in ((by_group.values(), pl.col("same")), (pooled, pl.col("stays"))):
+            moved = {
+                "before": ess(w.filter(both)),
+                "after": ess(pl.col("later").filter(both)),
+                "stay": both.sum(),
+            }
+            plans += [part.lazy().select(**summary, **moved if explain else {}) for part in parts]
+        cells = pl.concat(pl.collect_all(plans, engine="in-memory"))
         answer = [cells["ess"], cells["q"].list.get(2)]
         if not explain:
             return answer
@@ -80,7 +103,7 @@ def polars(path: str, explain: bool) -> Work:
         truncated = np.concatenate([cells[f"t{i}"] for i in range(3)])
         return [*answer, steps["before"] - steps["ess"], cells["top"].explode(), truncated]
 
-    return work
+    return work if "id" in table else small_cells
 
 
 def duckdb(path: str, explain: bool) -> Work:
@@ -98,11 +121,11 @@ def duckdb(path: str, explain: bool) -> Work:
 
     def work() -> list[Any]:
         if not explain:
-            query = f"select ess, q[3] p50, * from (select {summary} from t group by {both})"
+            query = f"select q[3] p50, * from (select {summary} from t group by {both})"
             cells = connection.sql(query).to_arrow_table()
             return [cells["ess"], cells["p50"]]
         tails = [p for tail in TAILS for p in (tail, 1 - tail)]
-        (cuts,) = connection.sql(f"select quantile_cont(w, {tails}) from t").fetchone()
+        ((cuts,),) = connection.sql(f"select quantile_cont(w, {tails}) from t").fetchall()
         clipped = [
             f"least(greatest(w, {cuts[2 * i]!r}::double), {cuts[2 * i + 1]!r}::double)" for i in range(3)
         ]

@@ -27,14 +27,16 @@ def _in_order(prefix: bytes, number: int) -> pa.Array:
     blocks: list[np.ndarray] = []
     while (missing := number - sum(map(len, blocks))) > 0:
         letters = len(blocks) + 1
-        block = np.empty((min(missing, len(_ALPHABET) ** letters), len(prefix) + letters), np.uint8)
-        block[:, : len(prefix)] = list(prefix)
+        line = np.frombuffer(prefix + bytes(letters), np.uint8)
+        block = line[None].repeat(min(missing, len(_ALPHABET) ** letters), axis=0)
         for place in range(letters):
             run = len(_ALPHABET) ** place
-            block[:, -1 - place] = np.resize(_ALPHABET[: len(block) // run + 1].repeat(run), len(block))
+            block[:, -1 - place] = np.tile(_ALPHABET, len(block) // run // len(_ALPHABET) + 1)[
+                : len(block) // run + 1
+            ].repeat(run)[: len(block)]
         blocks.append(block)
     lengths = np.repeat([0, *(block.shape[1] for block in blocks)], [1, *map(len, blocks)])
-    text = b"".join(block.data for block in blocks)
+    text = np.concatenate([np.empty(0, np.uint8), *(block.ravel() for block in blocks)])
     return pa.LargeStringArray.from_buffers(
         number, pa.py_buffer(np.cumsum(lengths, dtype=np.int64)), pa.py_buffer(text)
     )

@@ -78,6 +78,11 @@ def _collect(scale: Scale, brackets: np.ndarray, weight: np.ndarray) -> list[Bra
 def _select(ranks: np.ndarray, parts: Sequence[Bracketed]) -> np.ndarray:
     """The weights at these ranks; NaN for one that lies outside the bracket."""
     below, values, counts = zip(*parts)
-    value, order = np.concatenate(values), np.argsort(np.concatenate(values))
-    edges = sum(below) + np.concatenate([[0], np.cumsum(np.concatenate(counts)[order])])
-    return np.concatenate([[np.nan], value[order], [np.nan]])[np.searchsorted(edges, ranks, "right")]
+    value, repeats = np.concatenate(values), np.concatenate(counts)
+    if repeats.max(initial=1) > 1:
+        order = np.argsort(value)
+        value, repeats = value[order], repeats[order]
+    else:
+        value.sort()
+    edges = sum(below) + np.concatenate([[0], np.cumsum(repeats)])
+    return np.concatenate([[np.nan], value, [np.nan]])[np.searchsorted(edges, ranks, "right")]

@@ -5,14 +5,18 @@ import numpy as np
 from essreport.analysis.scales import Scale
 from essreport.analysis.segments import Segments
 
-PERCENTILES = (1, 25, 50, 75, 99)
+PERCENTILES = {"p01": 1, "p25": 25, "p50": 50, "p75": 75, "p99": 99}
+_STRIDE = 64
 CURVE_PERCENTS = (0, 1, 2, 3, 4, 5, 6, 8, *range(10, 101, 5))
 
 
-def percentile(cells: Segments, percent: int, scale: Scale) -> np.ndarray:
+def percentiles(cells: Segments, scale: Scale) -> dict[str, np.ndarray]:
     """R's type 7, with the position worked out in whole numbers."""
-    rank, hundredths = np.divmod((cells.counts - 1) * percent, 100)
-    return scale.plain(scale.between(cells.at(rank), cells.at(rank + (hundredths > 0)), hundredths / 100))
+    position = (cells.counts - 1) * np.array(list(PERCENTILES.values()))[:, None]
+    rank = position // 100
+    hundredths = position - rank * 100
+    values = scale.between(cells.at(rank), cells.at(rank + (hundredths > 0)), hundredths / 100)
+    return dict(zip(PERCENTILES, scale.plain(values)))
 
 
 def n_half(cells: Segments, relative: np.ndarray, total: np.ndarray) -> np.ndarray:
@@ -20,11 +24,21 @@ def n_half(cells: Segments, relative: np.ndarray, total: np.ndarray) -> np.ndarr
     fewest = np.full(len(total), np.nan)
     for which, where in cells.blocks():
         block = cells.block(relative, where)
-        size = block.shape[1]
-        running = np.cumsum(block[:, ::-1][:, : (size + 1) // 2], axis=1)
+        size, row = block.shape[1], np.arange(len(block))
         # Ten weights of 0.1: five of them carry half, whichever way the sums round.
-        half = total[which] * (0.5 - size * np.finfo(float).eps / 4)
-        fewest[which] = (running >= half[:, None]).argmax(axis=1) + 1
+        wanted = total[which] * (0.5 - size * np.finfo(float).eps / 4)
+        passed, top = np.zeros(1, int), block[:, size // 2 :][:, ::-1]
+        if size > 8 * _STRIDE:  # A running sum is slow, so stride to the right stretch first.
+            stretches = block[:, -(size // (2 * _STRIDE) + 1) * _STRIDE :].reshape(len(block), -1, _STRIDE)[
+                :, ::-1
+            ]
+            sums = np.einsum("ijk->ij", stretches)
+            running = np.cumsum(sums, axis=1)
+            stretch = (running >= wanted[:, None]).argmax(axis=1)
+            wanted = wanted - np.where(stretch, running[row, stretch - 1], 0)
+            passed, top = stretch * _STRIDE, stretches[row, stretch, ::-1]
+        short = np.cumsum(top, axis=1)[:, :-1] < wanted[:, None]
+        fewest[which] = passed + short.sum(axis=1) + 1
     return np.where(total > 0, fewest, np.nan)
 
 

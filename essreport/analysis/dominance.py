@@ -49,17 +49,14 @@ def top_weights(cells: Segments, sums: Sums, scale: Scale) -> dict[str, np.ndarr
     weight = cells.at(cells.counts - 1 - np.arange(TOP)[:, None])
     relative = scale.relative(weight, sums.shift if sums.shift.any() else None)
 
-    def all_but(rank: int, unsafe: np.ndarray) -> Segments:
-        counts = np.where(unsafe, cells.counts - 1, 0)
+    def the_rest(unsafe: np.ndarray) -> Segments:
+        """In each cell, at most one weight can dwarf the others."""
+        counts = np.where(unsafe.any(axis=0), cells.counts - 1, 0)
         positions = ranges(cells.starts, counts)
-        positions += positions >= np.repeat(cells.starts + counts - rank, counts)
+        positions += positions >= np.repeat(cells.starts + counts - unsafe.argmax(axis=0), counts)
         return Segments(cells.values[positions], counts)
 
-    without = [
-        ess_less(
-            sums, np.ones(1, int), one, one * one, lambda unsafe, rank=rank: all_but(rank, unsafe), scale
-        )  # type: ignore[misc]
-        for rank, one in enumerate(relative)
-    ]
+    without = ess_less(sums, np.ones(1, int), relative, relative * relative, the_rest, scale)
+    without[np.stack([weight[1], *[weight[0]] * (TOP - 1)]) < scale.zero] = np.nan  # Only negatives are left.
     share = relative / np.where(sums.total > 0, sums.total, np.nan)
-    return {"weight": scale.plain(weight).T, "share": share.T, "ess_without": np.column_stack(without)}
+    return {"weight": scale.plain(weight).T, "share": share.T, "ess_without": without.T}

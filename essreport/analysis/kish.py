@@ -51,13 +51,14 @@ def relative_weights(cells: Segments, shift: np.ndarray, scale: Scale) -> np.nda
 def sum_up(cells: Segments, scale: Scale) -> tuple[Sums, np.ndarray]:
     """The sums, and the relative weights that they were taken over."""
     n = cells.counts
-    low, high = cells.at(0), cells.at(n - 1)
+    low, high = cells.ends()
     shift = scale.shift(low, high)
     relative = relative_weights(cells, shift, scale)
     total, squares = cells.sum(relative), cells.sum(np.square(relative))
     scatter = np.where(low < high, squares - total * total / n, 0.0)
-    if (close := (scatter < squares * _SAFE_REMAINDER) & (low < high)).any():
-        scatter = np.where(close, cells.sum(np.square(relative - cells.spread(total / n))), scatter)
+    if (close := np.flatnonzero((scatter < squares * _SAFE_REMAINDER) & (low < high))).size:
+        again = cells.holding(relative).only(close)
+        scatter[close] = again.sum(np.square(again.values - again.spread(total[close] / n[close])))
     return Sums(n, low, high, shift, total, squares, scatter), relative
 
 

@@ -29,9 +29,10 @@ def link(slab: Slab, own: np.ndarray, n_groups: int, scale: Scale) -> tuple[np.n
     if not len(own):
         return own, own
     marks = [own, *(states(rows, scale.contributes(rows.weight), n_groups) for rows in parts[1:])]
-    units, width = _compact([rows.unit for rows in parts], len(slab.times) + 2)
-    offsets = [(np.asarray(rows.time, np.intp) - (slab.times.start - 1)) * width for rows in parts]
-    slots = [np.add(unit, offset, out=unit) for unit, offset in zip(units, offsets)]
+    units, low, width = _compact([rows.unit for rows in parts], len(slab.times) + 2)
+    # A slot is a unit's place in a table with a line for each time, the neighbours' first and last.
+    lines = [np.asarray(rows.time, np.intp) - (slab.times.start - 1) for rows in parts]
+    slots = [np.add(unit, line * width - low, dtype=np.intp) for unit, line in zip(units, lines)]
     look_up, distinct = _table(slots, marks, width * (len(slab.times) + 2), width)
     if distinct < sum(map(len, slots)):
         for rows, slot in sorted(zip(parts, slots), key=lambda pair: np.min(pair[0].time)):
@@ -41,13 +42,13 @@ def link(slab: Slab, own: np.ndarray, n_groups: int, scale: Scale) -> tuple[np.n
     return look_up(slots[0] - width)
 
 
-def _compact(units: list[np.ndarray], n_times: int) -> tuple[list[np.ndarray], int]:
-    """Copies of the units that count from 0, and their span."""
+def _compact(units: list[np.ndarray], n_times: int) -> tuple[list[np.ndarray], int, int]:
+    """The units, the lowest, and their span; renumbered if a table that wide could not be indexed."""
     low, high = min(int(unit.min()) for unit in units), max(int(unit.max()) for unit in units)
-    if (high - low + 1) * n_times < 1 << 62:
-        return [np.subtract(unit, low, dtype=np.intp) for unit in units], high - low + 1
+    if max(high - low + 1, abs(low)) * n_times < 1 << 61:
+        return units, low, high - low + 1
     codes, distinct = pd.factorize(np.concatenate(units))
-    return np.split(codes, np.cumsum([len(unit) for unit in units])[:-1]), len(distinct)
+    return np.split(codes, np.cumsum([len(unit) for unit in units])[:-1]), 0, len(distinct)
 
 
 def _table(

@@ -6,69 +6,73 @@ import pyarrow as pa
 
 from essreport.analysis.aliases import aliases, noun_of
 from essreport.analysis.grid import Grid, frame, positions
+from essreport.arrays import factorize
+from essreport.ids import Ids
 
 
 def dominance_tables(grid: Grid, ids: pa.Array) -> dict[str, pd.DataFrame]:
     """`ids` are those of the places where `grid["is_top"]` holds."""
     is_top = grid["is_top"]
-    places = slice(None) if is_top.all() else np.flatnonzero(is_top)
+    places = slice(None) if is_top.all() else is_top.ravel()
     sets, times, cells, ranks = (axis[places] for axis in positions(*is_top.shape))
-    person, distinct = pd.factorize(ids.to_pandas())
-    share = grid["share"].ravel()[places]
+    if pa.types.is_integer(ids.type):
+        person, distinct = factorize(ids.to_numpy())
+    else:  # In id order too, so that ids read as text get the aliases that they get as numbers.
+        coded = ids.dictionary_encode()
+        person, distinct = Ids((coded.dictionary,)).ranks(coded.indices.to_numpy()), coded.dictionary
+    share, id_column = grid["share"].ravel()[places], ids.to_pandas().array
 
+    pooled = np.flatnonzero(cells == 0)
+    rows = pooled[ranks[pooled] == 0]
     # Whoever shares the largest weight, or is alone, dominates nobody.
-    alone_on_top = grid["share"][..., 0, 0] > grid["share"][..., 0, 1]
-    rows = np.flatnonzero((cells == 0) & (ranks == 0))
-    rows = rows[alone_on_top[sets[rows], times[rows]]]
-    heaviest = _heaviest(grid, sets[rows], times[rows], person[rows], share[rows])
+    rows = rows[share[rows] > grid["share"][sets[rows], times[rows], 0, 1]]
+    heaviest = _heaviest(grid, rows, sets[rows], times[rows], person[rows], share[rows])
 
-    prominence = np.zeros(len(distinct))
-    np.maximum.at(prominence, person[cells == 0], np.nan_to_num(share[cells == 0]))
-    leaders = pd.unique(heaviest["person"].to_numpy())
-    prominence[leaders] = 2 + len(leaders) - np.arange(len(leaders))
-    alias = aliases(noun_of(grid.study), person, np.argsort(-prominence, kind="stable"))
-
-    dominant = frame(
-        {
-            "set": grid.set_column(sets),
-            "time": grid.time_column(times),
-            "group": grid.group_column(cells),
-            "rank": ranks.astype(np.int64) + 1,
-            "id": distinct.array.take(person),
-            "alias": alias,
-            "weight": grid["weight"].ravel()[places],
-            "share": share,
-            "ess_without": grid["ess_without"].ravel()[places],
-        }
+    # The first letters go to those whom a document is most likely to name.
+    leaders = pd.unique(
+        person[np.concatenate([heaviest["row"], pooled[np.argsort(-share[pooled], kind="stable")]])]
     )
-    if not (grid.study.linked and grid.shape[1] > 1):
-        return {"dominant": dominant}
-    named = rows[heaviest["row"].to_numpy()]
-    across_times = {
-        "set": grid.set_column(heaviest["set"].to_numpy()),
-        "id": distinct.array.take(person[named]),
-        "alias": alias.take(named),
-        "times_heaviest": heaviest["count"].to_numpy(),
-        "first_time": grid.time_column(heaviest["first"].to_numpy()),
-        "last_time": grid.time_column(heaviest["last"].to_numpy()),
-        **{name: heaviest[name].to_numpy() for name in ("max_weight", "max_share", "max_over_mean")},
+    others = np.ones(len(distinct), bool)
+    others[leaders] = False
+    alias = aliases(noun_of(grid.study), person, np.concatenate([leaders, np.flatnonzero(others)]))
+
+    dominant = {
+        "set": grid.set_column(sets),
+        "time": grid.time_column(times),
+        "group": grid.group_column(cells),
+        "rank": ranks.astype(np.int64) + 1,
+        "id": id_column,
+        "alias": alias,
+        "weight": grid["weight"].ravel()[places],
+        "share": share,
+        "ess_without": grid["ess_without"].ravel()[places],
     }
-    return {"dominant": dominant, "heaviest": frame(across_times)}
+    if not (grid.study.linked and grid.shape[1] > 1):
+        return {"dominant": frame(dominant)}
+    named = heaviest.pop("row")
+    who = {"set": grid.set_column(sets[named]), "id": id_column.take(named), "alias": alias.take(named)}
+    ends = {name: grid.time_column(heaviest[name]) for name in ("first_time", "last_time")}
+    return {"dominant": frame(dominant), "heaviest": frame(who | heaviest | ends)}
 
 
 def _heaviest(
-    grid: Grid, sets: np.ndarray, times: np.ndarray, person: np.ndarray, share: np.ndarray
-) -> pd.DataFrame:
-    visits = {"set": sets, "person": person, "time": times, "share": share, "row": np.arange(len(sets))}
-    visits |= {"weight": grid["max"][sets, times, 0], "ratio": share * grid["n"][sets, times, 0]}
-    people = frame(visits).groupby(["set", "person"], as_index=False, sort=False)
-    summary = people.agg(
-        count=("time", "size"),
-        first=("time", "min"),
-        last=("time", "max"),
-        row=("row", "first"),
-        max_weight=("weight", "max"),
-        max_share=("share", "max"),
-        max_over_mean=("ratio", "max"),
-    )
-    return summary.sort_values(["set", "count", "max_share", "first"], ascending=[True, False, False, True])
+    grid: Grid, rows: np.ndarray, sets: np.ndarray, times: np.ndarray, person: np.ndarray, share: np.ndarray
+) -> dict[str, np.ndarray]:
+    """One entry for each set and person, most often heaviest first. The arguments are in time order."""
+    pair = person * grid.shape[0] + sets
+    order = np.argsort(pair, kind="stable")
+    _, first, count = np.unique(pair[order], return_index=True, return_counts=True)
+    sizes = {
+        "weight": grid["max"][sets, times, 0],
+        "share": share,
+        "over_mean": share * grid["n"][sets, times, 0],
+    }
+    summary = {
+        "row": rows[order[first]],
+        "times_heaviest": count,
+        "first_time": times[order[first]],
+        "last_time": times[order[first + count - 1]],
+        **{f"max_{name}": np.fmax.reduceat(values[order], first) for name, values in sizes.items()},
+    }
+    ranking = np.lexsort((summary["first_time"], -summary["max_share"], -count, sets[order[first]]))
+    return {name: values[ranking] for name, values in summary.items()}

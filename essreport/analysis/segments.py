@@ -8,7 +8,7 @@ from collections.abc import Iterator
 
 import numpy as np
 
-from essreport.arrays import partition, starts_of
+from essreport.arrays import partition, ranges, starts_of
 
 # From this size on, a call per cell costs less than copying cells of one size into a block.
 _LARGE_CELL = 256
@@ -71,6 +71,15 @@ class Segments:
         if len(values):
             sums[self._filled] = np.add.reduceat(values, self.starts[self._filled], dtype=sums.dtype)
         return sums
+
+    def ends(self) -> tuple[np.ndarray, np.ndarray]:
+        """Each cell's lowest and highest weight, or NaN."""
+        if isinstance(self._filled, slice):
+            return self.values.take(self.starts), self.values.take(self.starts + self.counts - 1)
+        return self.at(0), self.at(self.counts - 1)
+
+    def only(self, cells: np.ndarray) -> "Segments":
+        return Segments(self.values[ranges(self.starts[cells], self.counts[cells])], self.counts[cells])
 
     def spread(self, per_cell: np.ndarray) -> np.ndarray:
         """Each cell's value, once for each of its weights."""

@@ -6,7 +6,7 @@ import numpy as np
 import pyarrow as pa
 
 from essreport.analysis import linking
-from essreport.analysis.distribution import PERCENTILES, concentration_curve, n_half, percentile
+from essreport.analysis.distribution import concentration_curve, n_half, percentiles
 from essreport.analysis.dominance import heaviest, top_weights
 from essreport.analysis.kish import Sums, ess_less, merged, relative_weights, sum_up
 from essreport.analysis.scales import Scale
@@ -135,7 +135,7 @@ def _describe(cell: np.ndarray, ranked: Segments, task: Task) -> tuple[_Level, C
         "mean": sums.mean(scale),
         "sd": sums.sd(scale),
         "min": scale.plain(sums.low),
-        **{f"p{percent:02}": percentile(ranked, percent, scale) for percent in PERCENTILES},
+        **percentiles(ranked, scale),
         "max": scale.plain(sums.high),
         "n_half": n_half(ranked, relative, sums.total),
         **top_weights(ranked, sums, scale),

@@ -23,7 +23,7 @@ from essreport.weights import Weights, WeightSet
 
 CELL_COLUMNS = (
     "rows", "n", "n_zero", "n_missing", "n_negative", "sum_w", "ess", "ess_fraction", "deff", "cv", "mean", "sd",
-    "min", *(f"p{percent:02}" for percent in PERCENTILES), "max", "max_share", "n_half",
+    "min", *PERCENTILES, "max", "max_share", "n_half",
 )  # fmt: skip
 
 

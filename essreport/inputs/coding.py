@@ -7,13 +7,15 @@ import numpy as np
 import pyarrow as pa
 import pyarrow.compute as pc
 
-from essreport.arrays import code_type
+from essreport.arrays import code_type, tally
 from essreport.ids import Ids
 from essreport.inputs.text import clean_text, is_text
+from essreport.threads import cores, map_threads
 
 _WIDEST_DIRECT_RANGE = 1 << 16
 _SPARSEST_DIRECT_IDS = 16
 _RUN_PROBE = 1024
+_FEWEST_HASHED_IN_PARTS = 1 << 22
 
 
 class Dictionary(NamedTuple):
@@ -49,7 +51,7 @@ def code_labels(column: pa.ChunkedArray) -> tuple[np.ndarray, Dictionary]:
 
 
 def _counted(codes: np.ndarray, values: pa.Array, declared: bool) -> tuple[np.ndarray, Dictionary]:
-    return codes, Dictionary(values, np.bincount(codes, minlength=len(values)), declared)
+    return codes, Dictionary(values, tally(codes, len(values)), declared)
 
 
 def unify(dictionaries: Sequence[Dictionary]) -> tuple[Dictionary, list[np.ndarray]]:
@@ -73,11 +75,16 @@ class _Vocabulary:
     def encode(self, column: pa.ChunkedArray) -> np.ndarray:
         if pa.types.is_dictionary(column.type):
             coded = whole(column)
-            codes = np.append(self.encode(pa.chunked_array([coded.dictionary])), np.int32(-1))
-            return codes[coded.indices.cast(pa.int32()).fill_null(-1).to_numpy()]
-        heads = _run_heads(column)
-        codes = self._hash(column if heads is None else column.take(heads))
-        return codes if heads is None else np.repeat(codes, np.diff(heads, append=len(column)))
+            codes = np.append(self._hash(pa.chunked_array([coded.dictionary])), np.int32(-1))
+            return codes.take(coded.indices.cast(pa.int32()).fill_null(-1).to_numpy())
+        if (heads := _run_heads(column)) is not None:
+            return np.repeat(self._hash(column.take(heads)), np.diff(heads, append=len(column)))
+        if len(column) < _FEWEST_HASHED_IN_PARTS or cores() < 2:
+            return self._hash(column)
+        size = -(-len(column) // cores())
+        parts = [column[start : start + size] for start in range(0, len(column), size)]
+        coded = map_threads(lambda part: whole(part.dictionary_encode()), parts, 1 << 18)
+        return np.concatenate([self.encode(pa.chunked_array([part])) for part in coded])
 
     def _hash(self, column: pa.ChunkedArray) -> np.ndarray:
         known = pa.array([], column.type) if self.values is None else self.values

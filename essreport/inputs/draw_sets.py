@@ -12,7 +12,7 @@ from essreport.inputs.faults import way_out
 from essreport.inputs.filing import Filed
 from essreport.inputs.layouts import Wide
 from essreport.inputs.source import DrawArrays
-from essreport.inputs.store import SLAB_ROWS
+from essreport.inputs.store import SLAB_DRAWS
 from essreport.options import AnalysisOptions
 from essreport.study import SetName, Study
 from essreport.threads import map_threads
@@ -74,9 +74,9 @@ class ArrayDraws(DrawSet):
         self._matrix = matrix
 
     def map_blocks(self, work: Callable[[DrawBlock], Result]) -> list[Result]:
-        edges = pack(np.maximum(self.counts, 1), SLAB_ROWS).tolist()
+        edges = pack(np.maximum(self.counts, 1), SLAB_DRAWS).tolist()
         spans = list(zip(edges[:-1], edges[1:]))
-        largest = max(SLAB_ROWS, int(self.counts.max()))
+        largest = max(SLAB_DRAWS, int(self.counts.max()))
         return map_threads(lambda span: work(self._block(*span)), spans, largest, "Analysing")
 
     def _block(self, start: int, stop: int) -> DrawBlock:

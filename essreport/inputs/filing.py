@@ -69,7 +69,7 @@ class Filed:
             raise unplaced.explained(self.table, self.options) from None
 
     def _file(self) -> Store:
-        plan = Plan.of(self._rows_per_key(), self.n_levels)
+        plan = Plan.of(self._rows_per_key(), self.n_levels, draws=self._key == "unit")
         pieces = map_threads(partial(self._piece, plan), range(len(self.chunks)), CHUNK_ROWS, "Sorting")
         store = Store(pieces, plan)
         if self.options.cumulate:

@@ -10,6 +10,7 @@ from essreport.arrays import pack, partition
 from essreport.inputs.scratch import Kept, Scratch
 
 SLAB_ROWS = 1 << 17
+SLAB_DRAWS = 1 << 19
 # Every chunk has a piece of every slab, so their number is capped.
 _MOST_SLABS = 1_000
 
@@ -22,8 +23,8 @@ class Plan:
     n_levels: int
 
     @classmethod
-    def of(cls, counts: np.ndarray, n_levels: int) -> "Plan":
-        target = max(SLAB_ROWS, int(counts.sum()) // _MOST_SLABS)
+    def of(cls, counts: np.ndarray, n_levels: int, draws: bool) -> "Plan":
+        target = max(SLAB_DRAWS if draws else SLAB_ROWS, int(counts.sum()) // _MOST_SLABS)
         return cls(pack(np.maximum(counts // n_levels, 1), target), n_levels)
 
     @property
@@ -58,7 +59,7 @@ def file_rows(
         counts = np.bincount(slab, minlength=n_slabs)
     else:
         order, counts = partition(slab, n_slabs)
-        columns = {name: values.take(order) for name, values in columns.items()}
+        columns = {name: values.take(order, mode="wrap") for name, values in columns.items()}
     kept = {name: scratch.keep(values) for name, values in columns.items()}
     return Piece(kept, [0, *np.cumsum(counts).tolist()])
 
@@ -74,12 +75,16 @@ class Store:
     def has(self, name: str) -> bool:
         return name in self.pieces[0].columns
 
+    def parts(self, name: str | int, slabs: range) -> list[tuple[Kept, slice]]:
+        """Where a column's values for consecutive slabs lie. There is always one part, if only an empty one."""
+        if (name, slabs.start) in self.rewritten:
+            return [(kept, slice(0, kept.size)) for kept in (self.rewritten[name, slab] for slab in slabs)]
+        start, stop = slabs.start, slabs.stop
+        parts = [(c[name], slice(at[start], at[stop])) for c, at in self.pieces if at[stop] > at[start]]
+        return parts or [(self.pieces[0].columns[name], slice(0, 0))]
+
     def read(self, name: str | int, slab: int) -> np.ndarray:
-        if (name, slab) in self.rewritten:
-            return self.rewritten[name, slab][:]
-        parts = ((piece.columns[name], piece.offsets[slab], piece.offsets[slab + 1]) for piece in self.pieces)
-        arrays = [column[start:stop] for column, start, stop in parts if stop > start]
-        return np.concatenate(arrays) if arrays else self.pieces[0].columns[name][:0].copy()
+        return np.concatenate([kept[part] for kept, part in self.parts(name, range(slab, slab + 1))])
 
     def largest(self, slabs: Iterable[int]) -> int:
         return int(self.sizes[list(slabs)].max())

@@ -2,6 +2,7 @@
 
 from collections.abc import Callable, Sequence
 from dataclasses import replace
+from functools import lru_cache
 
 import numpy as np
 import pandas as pd
@@ -16,6 +17,7 @@ from essreport.threads import map_threads
 from essreport.weights import RepeatedId, Result, Rows, Slab, Weights, WeightSet
 
 _SPARSEST_BITMAP = 8
+_SLABS_AT_HAND = 4
 
 
 class StoredSet(WeightSet):
@@ -26,23 +28,25 @@ class StoredSet(WeightSet):
         self.log = filed.log
 
     def map_weights(self, work: Callable[[np.ndarray], Result]) -> list[Result]:
-        store = self._store
-        return map_threads(lambda slab: work(store.read(self._recipe, slab)), self._slabs, self._largest())
+        parts = self._store.parts(self._recipe, self._slabs)
+        largest = max(part.stop - part.start for _, part in parts)
+        return map_threads(lambda pair: work(pair[0][pair[1]]), parts, largest)
 
     def map_slabs(self, work: Callable[[Slab], Result]) -> list[Result]:
+        rows = lru_cache(_SLABS_AT_HAND if self._linked else 0)(
+            self._rows
+        )  # Each is also two slabs' neighbour.
+        largest = self._store.largest(self._slabs)
         try:
-            return map_threads(lambda slab: work(self._slab(slab)), self._slabs, self._largest(), "Analysing")
+            return map_threads(lambda slab: work(self._slab(slab, rows)), self._slabs, largest, "Analysing")
         except RepeatedId as repeated:
             raise self._repeated_id(*repeated.args) from None
 
-    def _largest(self) -> int:
-        return self._store.largest(self._slabs)
-
-    def _slab(self, slab: int) -> Slab:
+    def _slab(self, slab: int, rows: Callable[[int], Rows]) -> Slab:
         times = self._store.plan.keys(slab)
         beside = [(slab - 1, times.start - 1), (slab + 1, times.stop)] if self._linked else []
-        neighbours = tuple(self._rows(other).at(time) for other, time in beside if other in self._slabs)
-        return Slab(times, self._rows(slab), neighbours, self._filed.ids)
+        neighbours = tuple(rows(other).at(time) for other, time in beside if other in self._slabs)
+        return Slab(times, rows(slab), neighbours, self._filed.ids)
 
     def _rows(self, slab: int) -> Rows:
         store, times = self._store, self._store.plan.keys(slab)

@@ -71,6 +71,8 @@ def _from_pandas(values: Any, subject: str) -> pa.Array | pa.ChunkedArray:
         return pa.array(list(map(str, values)), pa.string(), mask=np.asarray(pd.isna(values)))
     if isinstance(kind, np.dtype | pd.SparseDtype):
         values = native(np.asarray(values))
+        if values.dtype.kind in "iuf" and not (values.dtype.kind == "f" and np.isnan(values).any()):
+            return pa.array(values)  # Arrow's own search for NaN is slower.
     return _converted(values, subject, nan_is_null=True)
 
 
