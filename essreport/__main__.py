@@ -1,6 +1,6 @@
 import sys
 
-from essreport.cli import main
+from essreport.cli import console
 
 if __name__ == "__main__":
-    sys.exit(main())
+    sys.exit(console())

@@ -1,6 +1,8 @@
 """The `essreport` command. Each subcommand imports what it needs when it runs, so that help comes at once."""
 
 import argparse
+import atexit
+import gc
 import os
 import sys
 import warnings
@@ -12,6 +14,7 @@ from essreport.errors import EssReportError, EssReportWarning, dialect
 from essreport.version import VERSION
 
 _INTERRUPTED, _PIPE_CLOSED = 130, 141
+_OBJECTS_BETWEEN_COLLECTIONS = 200_000
 
 _EXAMPLES = """\
 examples:
@@ -46,6 +49,14 @@ def _show_warning(message: Warning | str, category: type[Warning], *_: Any, **__
     _say(
         f"warning: {message}" if issubclass(category, EssReportWarning) else f"{category.__name__}: {message}"
     )
+
+
+def console() -> int:
+    """The entry of the process itself, which may therefore tune what belongs to the whole process."""
+    os.environ.setdefault("OPENBLAS_NUM_THREADS", "1")  # Its idle threads spin, and we run our own.
+    gc.set_threshold(_OBJECTS_BETWEEN_COLLECTIONS)  # Loading libraries makes many objects and no garbage.
+    atexit.register(gc.freeze)  # Nor is there any use in collecting on the way out.
+    return main()
 
 
 def main(arguments: Sequence[str] | None = None) -> int:

@@ -5,7 +5,6 @@ import platform
 import shutil
 import subprocess
 import sys
-from importlib import metadata
 from typing import Any
 
 from essreport.errors import EssReportError
@@ -21,13 +20,15 @@ def register(commands: Any) -> None:
 
 
 def _pdf() -> Check:
-    from essreport.reporting.writers.pdf import load_weasyprint, write_pdf
+    from importlib import metadata
+
+    from essreport.reporting.writers.pdf import write_pdf
 
     try:
         write_pdf("<p>test</p>")
     except EssReportError as error:
         return "PDF (Pango)", False, str(error)
-    return "PDF (Pango)", True, f"WeasyPrint {load_weasyprint().__version__}"
+    return "PDF (Pango)", True, f"WeasyPrint {metadata.version('weasyprint')}"
 
 
 def _font(what: str, pattern: str, package: str) -> Check:
@@ -40,6 +41,8 @@ def _font(what: str, pattern: str, package: str) -> Check:
 
 
 def _dask() -> Check:
+    from importlib import metadata
+
     try:
         return "Dask (clusters)", True, metadata.version("distributed")
     except metadata.PackageNotFoundError:

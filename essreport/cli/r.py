@@ -6,6 +6,7 @@ from pathlib import Path
 from typing import TYPE_CHECKING, Any
 
 from essreport.errors import EssReportError, EssReportWarning, dialect, nearest, option, quote
+from essreport.helpers import head_start
 from essreport.options import AnalysisOptions, DocumentOptions
 from essreport.version import VERSION
 
@@ -53,7 +54,8 @@ def call(args: argparse.Namespace) -> int:
         try:
             _check_version(args.package_version)
             request = read_json(args.folder / "request.json")
-            reply = actions[request["action"]](request, args.folder)
+            with head_start(map(Path, request.get("outputs", []))):
+                reply = actions[request["action"]](request, args.folder)
         except EssReportError as error:
             reply = {"error": str(error)}
     reply["warnings"] = [str(w.message) for w in caught if issubclass(w.category, EssReportWarning)]
@@ -71,15 +73,12 @@ def _check_version(package_version: str) -> None:
 
 def _diagnose(request: dict[str, Any], folder: Path) -> dict[str, Any]:
     from essreport.api import analyse, report
-    from essreport.formats import suffix_of
     from essreport.rbridge import HandOff
     from essreport.rbridge.literals import read_json
 
     options = dict(request["options"])
     outputs = request.get("outputs", [])
     document = _take_document_options(options) if outputs else {}
-    for output in outputs:
-        suffix_of(Path(output))
     for role in ("multiply_by", "divide_by"):
         # A null keeps the place of an object that is in the hand-off.
         options[role] = [HandOff(folder) if entry is None else entry for entry in options.get(role, ())]

@@ -10,6 +10,7 @@ from essreport import alarms
 from essreport.cli.bars import progress_bars
 from essreport.errors import UsageError, option, quote
 from essreport.formats import suffix_of
+from essreport.helpers import head_start
 from essreport.options import AnalysisOptions, DocumentOptions
 from essreport.output import check_targets
 
@@ -97,7 +98,7 @@ def run(arguments: argparse.Namespace) -> int:
     check_targets(outputs, [Path(name) for name in arguments.inputs if name != "-"])
 
     # Warnings wait until the progress bar is gone.
-    with warnings.catch_warnings(record=True) as caught, progress_bars(enabled=True):
+    with head_start(outputs), warnings.catch_warnings(record=True) as caught, progress_bars(enabled=True):
         from essreport.api import analyse, load_all
         from essreport.appendix import Report
 

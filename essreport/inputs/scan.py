@@ -20,7 +20,7 @@ from essreport.inputs.vocabulary import check_level_count
 from essreport.options import AnalysisOptions
 from essreport.threads import map_threads
 
-CHUNK_ROWS = 1 << 20
+CHUNK_ROWS = 1 << 19
 _ROWS_CODED_TOGETHER = 1 << 21
 
 

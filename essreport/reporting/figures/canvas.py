@@ -1,17 +1,14 @@
 """One style for all figures, and their layout. Margins come from measured labels, so none is clipped."""
 
-import io
 import textwrap
-from collections.abc import Callable, Sequence
-from functools import cache
+from collections.abc import Sequence
 from typing import Any, NamedTuple
 
-import matplotlib as mpl
 import numpy as np
 from matplotlib.artist import Artist
 from matplotlib.axes import Axes
 from matplotlib.figure import Figure
-from matplotlib.font_manager import FontProperties, fontManager, get_font
+from matplotlib.font_manager import FontProperties
 from matplotlib.textpath import text_to_path
 from matplotlib.ticker import MaxNLocator
 
@@ -21,10 +18,9 @@ WIDTH = 6.7
 FONT_SIZE = 8
 LINE_HEIGHT = FONT_SIZE * 1.25 / 72
 INK, GREY, FAINT = "#1a1a1a", "#6b6b6b", "#e4e4e4"
-_FAMILIES = ("Liberation Sans", "Arial", "Helvetica", "DejaVu Sans")
 _TICK_ROOM = 0.52
 
-_STYLE = {
+STYLE: dict[Any, Any] = {
     "font.size": FONT_SIZE,
     "text.parse_math": False,
     "text.color": INK,
@@ -48,38 +44,6 @@ _STYLE = {
     "svg.fonttype": "none",  # Real text can be selected, and the viewer sets any script properly.
     "svg.hashsalt": "essreport",
 }
-
-
-@cache
-def _glyphs(path: str) -> frozenset[int]:
-    return frozenset(get_font(path).get_charmap())
-
-
-def font_families(characters: set[str]) -> tuple[list[str], set[str]]:
-    """Our fonts, then any others that these characters need; and the characters that no font has."""
-    regular = [font for font in fontManager.ttflist if font.style == "normal" and font.weight == 400]
-    fonts = {font.name: font.fname for font in sorted(regular, key=lambda font: font.fname, reverse=True)}
-    families = [name for name in _FAMILIES if name in fonts]
-    lacking = {ord(character) for character in characters if not character.isspace()}
-    for name in [*families, *sorted(fonts)]:
-        if lacking and not name.startswith("Last Resort") and lacking & _glyphs(fonts[name]):
-            lacking -= _glyphs(fonts[name])
-            families.append(name)
-    return list(dict.fromkeys(families)), set(map(chr, lacking))
-
-
-def render(draw: Callable[["Canvas"], None], kind: str, families: list[str]) -> bytes:
-    # A user's matplotlibrc must not change the appendix.
-    defaults = {key: value for key, value in dict.items(mpl.rcParamsDefault) if key != "backend"}
-    with mpl.rc_context():
-        dict.update(mpl.rcParams, defaults)
-        mpl.rcParams.update(_STYLE | {"font.family": [*families, "sans-serif"]})
-        canvas = Canvas()
-        draw(canvas)
-        buffer = io.BytesIO()
-        metadata = dict.fromkeys(("Date", "Creator", "Format", "Type") if kind == "svg" else ("Software",))
-        canvas.figure.savefig(buffer, format=kind, dpi=220, metadata=metadata, facecolor="white")
-    return buffer.getvalue()
 
 
 def width_of(label: str) -> float:

@@ -1,0 +1,60 @@
+"""From a chart's name and arguments to the bytes of a picture."""
+
+import io
+import threading
+import warnings
+from collections.abc import Iterable, Iterator, Mapping
+from functools import cache
+from typing import Any
+
+import matplotlib as mpl
+import matplotlib.backends.backend_svg  # Now, while a helper has time to spare.
+from matplotlib.font_manager import fontManager, get_font
+
+from essreport.reporting.figures import charts
+from essreport.reporting.figures.canvas import STYLE, Canvas
+
+_FAMILIES = ("Liberation Sans", "Arial", "Helvetica", "DejaVu Sans")
+_PNG_DPI = 220
+# matplotlib's settings are global.
+_DRAWING = threading.Lock()
+
+
+def draw(chart: str, arguments: Mapping[str, Any], kind: str) -> tuple[bytes, set[str]]:
+    """The picture, and the characters in it that no font has."""
+    with _DRAWING, mpl.rc_context(), warnings.catch_warnings():
+        warnings.filterwarnings("ignore", message="Glyph|Matplotlib currently does not support")
+        families, lacking = _font_families(set("".join(_texts(arguments.values()))))
+        mpl.rcdefaults()  # A user's matplotlibrc must not change the appendix.
+        mpl.rcParams.update(STYLE | {"font.family": [*families, "sans-serif"]})
+        canvas, buffer = Canvas(), io.BytesIO()
+        getattr(charts, chart)(canvas, **arguments)
+        metadata = dict.fromkeys(("Date", "Creator", "Format", "Type") if kind == "svg" else ("Software",))
+        canvas.figure.savefig(buffer, format=kind, dpi=_PNG_DPI, metadata=metadata, facecolor="white")
+    return buffer.getvalue(), lacking
+
+
+def _texts(values: Iterable[Any]) -> Iterator[str]:
+    for value in values:
+        if isinstance(value, str):
+            yield value
+        elif isinstance(value, list | tuple):
+            yield from _texts(value)
+
+
+@cache
+def _glyphs(path: str) -> frozenset[int]:
+    return frozenset(get_font(path).get_charmap())
+
+
+def _font_families(characters: set[str]) -> tuple[list[str], set[str]]:
+    """Our fonts, then any others that these characters need; and the characters that no font has."""
+    regular = [font for font in fontManager.ttflist if font.style == "normal" and font.weight == 400]
+    fonts = {font.name: font.fname for font in sorted(regular, key=lambda font: font.fname, reverse=True)}
+    families = [name for name in _FAMILIES if name in fonts]
+    lacking = {ord(character) for character in characters if not (character.isascii() or character.isspace())}
+    for name in [*families, *sorted(fonts)]:
+        if lacking and not name.startswith("Last Resort") and lacking & _glyphs(fonts[name]):
+            lacking -= _glyphs(fonts[name])
+            families.append(name)
+    return list(dict.fromkeys(families)), set(map(chr, lacking))
