@@ -13,14 +13,14 @@ from measure import ESSREPORT, Commands, Worker, race, show
 ROLES = ["--weight", "w", "--id", "id", "--time", "visit", "--group", "arm"]
 
 
-def _table_race(title: str, name: str, make: object, peers: list[str], explain: bool, rounds: int) -> None:
+def _table_race(title: str, name: str, make: object, peers: list[str], rounds: int) -> None:
     def path(peer: str) -> Path:
         return simulate.table_file(
             f"{name}.{'csv' if peer == 'data.table' else 'parquet'}", lambda: iter([make()])
         )
 
-    contenders = {peer: Worker("followup", peer, path(peer), explain) for peer in ["essreport", *peers]}
-    if explain and len(peers) > 1:
+    contenders = {peer: Worker("followup", peer, path(peer)) for peer in ["essreport", *peers]}
+    if len(peers) > 1:
         contenders |= {
             f"{peer}, cells alone": Worker("followup", peer, path(peer), False) for peer in peers[:2]
         }
@@ -35,15 +35,13 @@ def followup(rounds: int, peers: list[str]) -> None:
             def make(text: bool = text, shuffled: bool = shuffled) -> object:
                 return simulate.cohort(10**7, text_ids=text, shuffled=shuffled)
 
-            _table_race(
-                f"diagnose, 1e7 rows, {order}, {ids} ids", f"{order}-{ids}", make, peers, True, rounds
-            )
+            _table_race(f"diagnose, 1e7 rows, {order}, {ids} ids", f"{order}-{ids}", make, peers, rounds)
 
 
 def cells(rounds: int, peers: list[str]) -> None:
-    title = "1e6 small cells (the peers compute the cells alone)"
-    quick = [peer for peer in peers if peer != "data.table"]  # Its quantile() per cell takes a minute.
-    _table_race(title, "small-cells", lambda: simulate.small_cells(10**6), quick, False, rounds)
+    title = "diagnose, 1e7 rows in 1e6 small cells, no ids"
+    quick = [peer for peer in peers if peer in ("polars", "duckdb")]  # The others would loop over the cells.
+    _table_race(title, "small-cells", lambda: simulate.small_cells(10**6), quick, rounds)
 
 
 def draws(rounds: int, peers: list[str]) -> None:

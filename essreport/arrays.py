@@ -41,8 +41,8 @@ def factorize(values: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
     seen, offsets = np.zeros(span, bool), values - low
     seen[offsets] = True
     distinct = np.flatnonzero(seen)
-    codes = np.empty(span, np.intp)
-    codes[distinct] = np.arange(len(distinct))
+    codes = np.empty(span, np.int32)
+    codes[distinct] = np.arange(len(distinct), dtype=np.int32)
     return codes.take(offsets), distinct + low
 
 

@@ -5,7 +5,7 @@ from collections.abc import Callable, Sequence
 from concurrent.futures import ThreadPoolExecutor
 from contextvars import copy_context
 from functools import cache
-from typing import TypeVar
+from typing import Any, TypeVar
 
 import numpy as np
 
@@ -58,3 +58,7 @@ def map_threads(
         return results
     finally:
         pool.shutdown(cancel_futures=True)
+
+
+def run_together(jobs: Sequence[Callable[[], Any]], rows_each: int) -> list[Any]:
+    return map_threads(lambda job: job(), jobs, rows_each)

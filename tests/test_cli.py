@@ -111,11 +111,13 @@ def test_without_pango_html_works_and_pdf_says_what_to_install(folder):
         "import sys, cffi\n"
         "def refuse(self, name, flags=0): raise OSError(f'cannot load library {name}')\n"
         "cffi.FFI.dlopen = refuse\n"
-        f"from essreport.cli import main\nprint([main({REPORT} + ['-o', name]) for name in ('a.html', 'old.pdf')])"
+        f"from essreport.cli import main\nprint([main({REPORT} + ['-o', name]) for name in ('a.html', 'old.pdf')])\n"
+        "exit(main(['demo', 'demo']))"
     )
     done = python(code)
-    assert done.stdout == "[0, 1]\n" and "apt install libpango" in done.stderr
+    assert done.stdout.startswith("[0, 1]\n") and "apt install libpango" in done.stderr
     assert (folder / "old.pdf").read_text() == "old"
+    assert done.returncode == 0 and (folder / "demo/reports/cohort.html").exists()
 
 
 def test_help_shows_examples_and_loads_no_heavy_library():

@@ -33,7 +33,7 @@ def essreport(path: str, explain: bool) -> Work:
         return [
             d.cells["ess"],
             d.cells["p50"],
-            d.changes["leavers"],
+            d.changes["leavers"].dropna(),
             d.dominant["weight"],
             d.truncated_cells["ess"],
         ]
@@ -60,10 +60,21 @@ def polars(path: str, explain: bool) -> Work:
                 at % 1
             )
 
+        rows, summary, top = table.lazy(), moments, []
+        if explain:
+            cuts = table["w"].quantile([p for tail in TAILS for p in (tail, 1 - tail)], "linear")
+            rows = rows.with_row_index().with_columns(
+                **{f"t{i}": w.clip(*cuts[2 * i : 2 * i + 2]) for i in range(3)}
+            )
+            summary = moments | {f"t{i}": ess(pl.col(f"t{i}")) for i in range(3)}
+            summary, top = summary | {"who": pl.col("index").top_k_by(w, 5)}, [w.list.tail(5)]
         quantiles = {f"q{p}": quantile(p) for p in QUANTILES}
-        lists = [table.lazy().group_by(keys).agg(w, **moments).with_columns(w.list.sort()) for keys in LEVELS]
-        cells = pl.concat(pl.collect_all([one.select(*moments, **quantiles) for one in lists]))
-        return [cells["ess"], cells["q0.5"]]
+        lists = [rows.group_by(keys).agg(w, **summary).with_columns(w.list.sort()) for keys in LEVELS]
+        cells = pl.concat(pl.collect_all([one.select(*summary, *top, **quantiles) for one in lists]))
+        answer = [cells["ess"], cells["q0.5"]]
+        return (
+            [*answer, cells["w"].explode(), cells.select("t0", "t1", "t2").to_numpy()] if explain else answer
+        )
 
     def work() -> list[Any]:
         rows, summary = table.select("visit", "arm", "w"), moments | {"q": w.quantile(QUANTILES, "linear")}
@@ -108,9 +119,11 @@ def polars(path: str, explain: bool) -> Work:
 
 def duckdb(path: str, explain: bool) -> Work:
     import duckdb as db
+    import pyarrow.compute as pc
 
     connection = db.connect()
     connection.execute("set enable_progress_bar = false; create table t as from read_parquet(?)", [path])
+    linked = "id" in connection.table("t").columns
 
     def ess(x: str, only: str = "") -> str:
         only = only and f"filter ({only})"
@@ -129,23 +142,26 @@ def duckdb(path: str, explain: bool) -> Work:
         clipped = [
             f"least(greatest(w, {cuts[2 * i]!r}::double), {cuts[2 * i + 1]!r}::double)" for i in range(3)
         ]
-        cells = connection.sql(f"""
-            with linked as (
-                select *, lead(visit) over p - visit gap, lead(arm) over p = arm same, lead(w) over p later
-                from t window p as (partition by id order by visit))
-            select {summary}, max(w, 5) top, arg_max(id, w, 5), min(gap) least_gap,
-                {", ".join(f"{ess(x)} t{i}" for i, x in enumerate(clipped))},
-                if(grouping(arm), {ess("w", "gap = 1")}, {ess("w", "gap = 1 and same")}) ess_before,
-                if(grouping(arm), {ess("later", "gap = 1")}, {ess("later", "gap = 1 and same")}) ess_after
-            from linked group by {both}""").df()
-        assert cells["least_gap"].min() > 0, "an id is there twice"
-        leavers = (cells["ess_before"] - cells["ess"])[cells["visit"] < cells["visit"].max()]
+        explained = f"{summary}, max(w, 5) top, {', '.join(f'{ess(x)} t{i}' for i, x in enumerate(clipped))}"
+        query = f"select {explained}, arg_max(rowid, w, 5) from t group by {both}"
+        if linked:
+            query = f"""
+                with linked as (
+                    select *, lead(visit) over p - visit gap, lead(arm) over p = arm same, lead(w) over p later
+                    from t window p as (partition by id order by visit))
+                select {explained}, arg_max(id, w, 5), min(gap) least_gap,
+                    if(grouping(arm), {ess("w", "gap = 1")}, {ess("w", "gap = 1 and same")}) - ess leavers,
+                    if(grouping(arm), {ess("later", "gap = 1")}, {ess("later", "gap = 1 and same")})
+                from linked group by {both}"""
+        cells = connection.sql(f"select q[3] p50, * from ({query})").to_arrow_table()
+        assert not linked or pc.min(cells["least_gap"]).as_py() > 0, "an id is there twice"
+        truncated = np.concatenate([cells[f"t{i}"] for i in range(3)])
         return [
             cells["ess"],
-            np.stack(cells["q"])[:, 2],
-            leavers,
-            np.concatenate(cells["top"]),
-            cells[["t0", "t1", "t2"]],
+            cells["p50"],
+            *([cells["leavers"]] if linked else []),
+            pc.list_flatten(cells["top"]),
+            truncated,
         ]
 
     return work

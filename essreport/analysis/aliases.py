@@ -17,8 +17,8 @@ def noun_of(study: Study) -> str:
 
 def aliases(noun: str, codes: np.ndarray, prominence: np.ndarray) -> pd.api.extensions.ExtensionArray:
     """An alias for each of `codes`. `prominence` lists the codes in the order A, B, ... Z, AA, AB."""
-    place = np.empty(len(prominence), np.intp)
-    place[prominence] = np.arange(len(prominence))
+    place = np.empty(len(prominence), np.int32)
+    place[prominence] = np.arange(len(prominence), dtype=np.int32)
     return _in_order(f"{noun} ".encode(), len(prominence)).take(place[codes]).to_pandas().array
 
 

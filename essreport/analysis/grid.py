@@ -14,6 +14,8 @@ from essreport.analysis.findings import Label
 from essreport.levels import Levels
 from essreport.study import Study
 
+Position = int | np.integer
+
 
 def plain_label(value: Any) -> Label:
     """A time or a group as JSON holds it: dates are ISO text."""
@@ -67,18 +69,18 @@ class Grid:
     def group_column(self, cells: np.ndarray) -> pd.Categorical:
         return pd.Categorical.from_codes(cells - 1, dtype=self._types["group"], validate=False)
 
-    def time_label(self, position: int | np.integer) -> Label:
+    def time_label(self, position: Position) -> Label:
         return None if self.times is None else plain_label(self.times.values[int(position)].as_py())
 
-    def group_label(self, cell: int | np.integer) -> Label:
+    def group_label(self, cell: Position) -> Label:
         return plain_label(self.groups.values[int(cell) - 1].as_py()) if self.groups and cell else None
 
-    def place(self, time: int | None = None, cell: int = 0) -> dict[str, Any]:
+    def place(self, time: Position | None = None, cell: Position = 0) -> dict[str, Any]:
         """A place in the first set, as a finding takes it."""
         when = None if time is None else self.time_label(time)
         return {"set": self.study.sets[0].name, "time": when, "group": self.group_label(cell)}
 
-    def numbers(self, time: int, cell: int = 0, *more: str) -> dict[str, Any]:
+    def numbers(self, time: Position, cell: Position = 0, *more: str) -> dict[str, Any]:
         """A cell of the first set, as a finding quotes it."""
         values = {name: self[name][0, time, cell] for name in ("rows", "n", "ess", "ess_fraction", *more)}
         return {"time": self.time_label(time), "group": self.group_label(cell), **values}

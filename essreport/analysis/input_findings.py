@@ -1,6 +1,7 @@
 """Findings on who is in the data, and on input that may not be what the user thinks it is."""
 
 from collections.abc import Iterator
+from typing import Any
 
 import numpy as np
 
@@ -71,7 +72,7 @@ def _undefined(grid: Grid, empty_too: bool) -> Iterator[Finding]:
         "places": [{k: p[k] for k in ("time", "group")} for p in places],
     }
     numbers["sets"] = undefined.any(axis=(1, 2)).sum()
-    place = grid.place(*np.argwhere(mask)[0]) | {"set": grid.study.sets[position].name}
+    place: dict[str, Any] = grid.place(*np.argwhere(mask)[0]) | {"set": grid.study.sets[position].name}
     yield Finding("undefined-cells", level_if(with_rows), numbers, **place)
 
 

@@ -59,7 +59,7 @@ def _heaviest(
     grid: Grid, rows: np.ndarray, sets: np.ndarray, times: np.ndarray, person: np.ndarray, share: np.ndarray
 ) -> dict[str, np.ndarray]:
     """One entry for each set and person, most often heaviest first. The arguments are in time order."""
-    pair = person * grid.shape[0] + sets
+    pair = person.astype(np.int64) * grid.shape[0] + sets
     order = np.argsort(pair, kind="stable")
     _, first, count = np.unique(pair[order], return_index=True, return_counts=True)
     sizes = {

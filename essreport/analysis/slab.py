@@ -41,7 +41,6 @@ class _Level(NamedTuple):
 
     cell: np.ndarray
     """Of each row."""
-    ranked: Segments
     sums: Sums
 
 
@@ -57,48 +56,39 @@ def analyse_slab(task: Task, slab: Slab) -> SlabResult:
         earlier, later = linking.link(slab, own, n_groups, scale)
 
     idle = np.flatnonzero(~contributes)
-    order, counts = _contributors_by_cell(cell, idle, n_cells)
-    unsorted = rows.weight if order is None else rows.weight.take(order)
-
-    def units(positions: np.ndarray) -> np.ndarray:
-        return rows.unit[positions if order is None else order[positions]]
-
-    inner = Segments.sorting(unsorted.copy(), counts)
-    top = heaviest(unsorted, counts, inner, lambda chosen: slab.ids.ranks(units(chosen)))
-    level, columns = _describe(cell, inner, task)
     missing = np.isnan(rows.weight[idle])
-    columns["n_missing"] = np.bincount(cell[idle[missing]], minlength=n_cells)
-    columns["n_zero"] = np.bincount(cell[idle[~missing]], minlength=n_cells)
-    columns["top"] = top
-    truncated, n_changed = _truncate(inner, task)
-    columns["truncated_ess"] = _ess_of(truncated, scale, n_cells)
+    ranked, top = _rank(slab, cell, idle, n_cells)
+    level, groups = _describe(cell, ranked, task)
+    truncated, n_changed = _truncate(ranked, task)
     by_time = [
         merged(sums.map(lambda a: a.reshape(n_times, n_groups)), scale) for sums in [level.sums, *truncated]
     ]
+    groups |= {
+        "n_missing": np.bincount(cell[idle[missing]], minlength=n_cells),
+        "n_zero": np.bincount(cell[idle[~missing]], minlength=n_cells),
+        "top": top,
+        "truncated_ess": _ess_of(truncated, scale, n_cells),
+    }
     if task.linked:
-        columns |= _stayers(rows.weight, level, contributes, earlier == own, later == own, scale)
-    parts = [{name: array.reshape(n_times, n_groups, *array.shape[1:]) for name, array in columns.items()}]
+        groups |= _stayers(rows.weight, level, contributes, earlier == own, later == own, scale)
+    parts = [{name: array.reshape(n_times, n_groups, *array.shape[1:]) for name, array in groups.items()}]
 
-    if task.n_groups:
-        everyone = Segments.sorting(inner.values.copy(), counts.reshape(n_times, n_groups).sum(axis=1))
-        level, pooled = _describe(time, everyone, task)
+    if task.n_groups:  # A time's groups lie side by side, so sorting them again in place pools them.
+        ranked = Segments.sorting(ranked.values, parts[0]["n"].sum(axis=1))
+        level, pooled = _describe(time, ranked, task)
         pooled |= {name: parts[0][name].sum(axis=1) for name in ("n_missing", "n_zero")}
-        candidates = top[top >= 0]
-        per_time = (top >= 0).reshape(n_times, -1).sum(axis=1)
-        best = heaviest(
-            unsorted[candidates], per_time, everyone, lambda c: slab.ids.ranks(units(candidates[c]))
-        )
-        pooled["top"] = np.append(candidates, -1)[best]
+        candidates, per_time = top[top >= 0], (top >= 0).reshape(n_times, -1).sum(axis=1)
+        pooled["top"] = _top_rows(slab, candidates, rows.weight[candidates], per_time, ranked)
         pooled["truncated_ess"] = _ess_of(by_time[1:], scale, n_times)
         if task.linked:
             stayed, stays = earlier >= linking.FIRST_GROUP, later >= linking.FIRST_GROUP
             pooled |= _stayers(rows.weight, level, contributes, stayed, stays, scale)
         parts.insert(0, {name: array[:, None] for name, array in pooled.items()})
 
-    cells = {name: np.concatenate([part[name] for part in parts], axis=1) for name in columns}
+    cells = {name: np.concatenate([part[name] for part in parts], axis=1) for name in groups}
     top = cells.pop("top")
     cells["is_top"] = top >= 0
-    return SlabResult(cells, slab.ids.labels(units(top[top >= 0])), by_time, n_changed)
+    return SlabResult(cells, slab.ids.labels(rows.unit[top[top >= 0]]), by_time, n_changed)
 
 
 def _cells_of(slab: Slab, n_groups: int) -> tuple[np.ndarray, np.ndarray]:
@@ -111,16 +101,23 @@ def _cells_of(slab: Slab, n_groups: int) -> tuple[np.ndarray, np.ndarray]:
     return time, time if rows.group is None else time * dtype.type(n_groups) + rows.group.astype(dtype)
 
 
-def _contributors_by_cell(
-    cell: np.ndarray, idle: np.ndarray, n_cells: int
-) -> tuple[np.ndarray | None, np.ndarray]:
-    """The contributors' rows cell by cell (None if that is all rows as they are), and the counts."""
-    if n_cells == 1 and not idle.size:
-        return None, np.array([len(cell)])
+def _rank(slab: Slab, cell: np.ndarray, idle: np.ndarray, n_cells: int) -> tuple[Segments, np.ndarray]:
+    """The contributors' weights, sorted cell by cell, and the rows of each cell's heaviest."""
     codes = cell.copy()
     codes[idle] = n_cells
     order, counts = partition(codes, n_cells + 1)
-    return order[: len(cell) - len(idle)], counts[:-1]
+    order, counts = order[: len(cell) - len(idle)], counts[:-1]
+    unsorted = slab.rows.weight.take(order)
+    ranked = Segments.sorting(unsorted.copy(), counts)
+    return ranked, _top_rows(slab, order, unsorted, counts, ranked)
+
+
+def _top_rows(
+    slab: Slab, rows: np.ndarray, weight: np.ndarray, counts: np.ndarray, ranked: Segments
+) -> np.ndarray:
+    """Of these rows, which lie cell by cell, each cell's heaviest; padded with -1."""
+    top = heaviest(weight, counts, ranked, lambda chosen: slab.ids.ranks(slab.rows.unit[rows[chosen]]))
+    return np.where(top >= 0, rows.take(top), -1) if len(rows) else top
 
 
 def _describe(cell: np.ndarray, ranked: Segments, task: Task) -> tuple[_Level, Columns]:
@@ -142,7 +139,7 @@ def _describe(cell: np.ndarray, ranked: Segments, task: Task) -> tuple[_Level, C
     }
     if task.curves:
         columns["curve"] = concentration_curve(ranked, relative, sums.total)
-    return _Level(cell, ranked, sums), columns
+    return _Level(cell, sums), columns
 
 
 def _truncate(ranked: Segments, task: Task) -> tuple[list[Sums], np.ndarray]:
@@ -167,7 +164,7 @@ def _stayers(
     scale: Scale,
 ) -> Columns:
     """n and ESS of the contributors who were also there at the time before, and of those who will be next."""
-    cell, _, sums = level
+    cell, sums = level
 
     def collect(mask: np.ndarray) -> Segments:
         rows = np.flatnonzero(mask)

@@ -35,7 +35,7 @@ def weight_findings(
 
 
 def _highest(values: np.ndarray) -> tuple[int, ...]:
-    return np.unravel_index(np.nan_to_num(values, nan=-np.inf).argmax(), values.shape)  # type: ignore[return-value]
+    return np.unravel_index(np.nan_to_num(values, nan=-np.inf).argmax(), values.shape)
 
 
 def _overall(grid: Grid) -> Iterator[Finding]:
@@ -131,7 +131,7 @@ def _whole_change(grid: Grid, steps: Mapping[str, np.ndarray]) -> Iterator[Findi
     change = ess[last] - ess[first]
     if abs(change) >= 0.01 * ess[first]:
         numbers = _parts(steps, slice(first, last)) | {"change": change}
-        numbers |= {"first": grid.numbers(first), "last": grid.numbers(last)}  # type: ignore[dict-item]
+        numbers |= {"first": grid.numbers(first), "last": grid.numbers(last)}
         yield Finding("ess-change", "note", numbers, **grid.place())
 
 

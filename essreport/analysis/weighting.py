@@ -19,6 +19,7 @@ from essreport.analysis.result import Analysis
 from essreport.analysis.scales import scale_of
 from essreport.analysis.slab import SlabResult, Task, analyse_slab
 from essreport.analysis.weight_findings import weight_findings
+from essreport.threads import map_threads, run_together
 from essreport.weights import Weights, WeightSet
 
 CELL_COLUMNS = (
@@ -42,15 +43,21 @@ def analyse_weights(weights: Weights) -> Analysis:
     grid = _grid(weights, slabs)
     overall = {name: np.array([result.overall[name] for result in results]) for name in results[0].overall}
 
-    tables = {"cells": _cells_table(grid)}
-    parts = steps(grid)
-    if grid.shape[1] > 1:
-        tables["changes"] = changes_table(grid, parts)
-    if weights.groups:
-        tables["pooling"] = pooling_table(grid)
-    tables |= dominance_tables(grid, pa.concat_arrays([slab.heaviest_ids for slab in slabs]))
-    if percents:
-        tables |= _truncation_tables(grid, overall, percents)
+    ids = pa.concat_arrays([slab.heaviest_ids for slab in slabs])
+
+    def explained() -> tuple[dict[str, np.ndarray], dict[str, pd.DataFrame]]:
+        parts, tables = steps(grid), {"cells": _cells_table(grid)}
+        if grid.shape[1] > 1:
+            tables["changes"] = changes_table(grid, parts)
+        if weights.groups:
+            tables["pooling"] = pooling_table(grid)
+        return parts, tables | (_truncation_tables(grid, overall, percents) if percents else {})
+
+    # With many cells, the table of the heaviest takes as long as all the others.
+    (parts, tables), dominance = run_together(
+        [explained, partial(dominance_tables, grid, ids)], grid["n"].size
+    )
+    tables |= dominance
     if weights.baseline:
         tables["balance"] = balance_table(weights, grid)
     tables["sets"] = _sets_table(grid, overall)
@@ -85,9 +92,13 @@ def _analyse_set(weight_set: WeightSet, weights: Weights, percents: list[float])
 
 def _grid(weights: Weights, slabs: list[SlabResult]) -> Grid:
     shape = len(weights.sets), len(weights.times or [None])
-    arrays = {}
-    for name, first in slabs[0].cells.items():
-        arrays[name] = np.concatenate([slab.cells[name] for slab in slabs]).reshape(*shape, *first.shape[1:])
+
+    def joined(name: str) -> np.ndarray:
+        whole = np.concatenate([slab.cells.pop(name) for slab in slabs])
+        return whole.reshape(*shape, *whole.shape[1:])
+
+    names, n_cells = list(slabs[0].cells), sum(slab.cells["n"].size for slab in slabs)
+    arrays = dict(zip(names, map_threads(joined, names, n_cells)))
     n, ess = arrays["n"], arrays["ess"]
     arrays["rows"] = n + arrays["n_zero"] + arrays["n_missing"]
     denominator = arrays[weights.study.options.denominator]

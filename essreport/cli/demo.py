@@ -2,10 +2,13 @@
 
 import argparse
 import shlex
+import sys
+from importlib import import_module
 from pathlib import Path
 from typing import Any
 
 from essreport.errors import EssReportError
+from essreport.helpers import TYPESETTING
 
 _EXAMPLES = """\
 examples:
@@ -30,13 +33,23 @@ def register(subparsers: Any) -> None:
     parser.set_defaults(run=run)
 
 
+def _can_write_pdf() -> bool:
+    try:
+        import_module(TYPESETTING)
+    except EssReportError as error:
+        print(f"essreport: the demo writes HTML only. {error}", file=sys.stderr)
+        return False
+    return True
+
+
 def run(args: argparse.Namespace) -> int:
     from essreport.batch import build
     from essreport.cli.build import build_log
     from essreport.demo import write_studies
 
+    pdf = _can_write_pdf()
     with build_log(quiet=False, bars=True) as log:
-        config = write_studies(Path(args.folder).expanduser())
+        config = write_studies(Path(args.folder).expanduser(), pdf)
         result = build(config, on_report=log)
     if result.error:
         raise EssReportError(result.error)

@@ -74,31 +74,33 @@ class _Vocabulary:
 
     def encode(self, column: pa.ChunkedArray) -> np.ndarray:
         if pa.types.is_dictionary(column.type):
-            coded = whole(column)
-            codes = np.append(self._hash(pa.chunked_array([coded.dictionary])), np.int32(-1))
-            return codes.take(coded.indices.cast(pa.int32()).fill_null(-1).to_numpy())
+            return self._recode(whole(column))
         if (heads := _run_heads(column)) is not None:
-            return np.repeat(self._hash(column.take(heads)), np.diff(heads, append=len(column)))
-        if len(column) < _FEWEST_HASHED_IN_PARTS or cores() < 2:
-            return self._hash(column)
-        size = -(-len(column) // cores())
+            codes = self._recode(whole(column.take(heads)).dictionary_encode())
+            return np.repeat(codes, np.diff(heads, append=len(column)))
+        size = -(-len(column) // (cores() if len(column) >= _FEWEST_HASHED_IN_PARTS else 1))
         parts = [column[start : start + size] for start in range(0, len(column), size)]
-        coded = map_threads(lambda part: whole(part.dictionary_encode()), parts, 1 << 18)
-        return np.concatenate([self.encode(pa.chunked_array([part])) for part in coded])
+        coded = map_threads(lambda part: whole(part.dictionary_encode()), parts, _FEWEST_HASHED_IN_PARTS // 8)
+        return np.concatenate([self._recode(part) for part in coded])
 
-    def _hash(self, column: pa.ChunkedArray) -> np.ndarray:
-        known = pa.array([], column.type) if self.values is None else self.values
-        encoded = pa.chunked_array([known, *column.chunks]).dictionary_encode()
-        self.values = encoded.chunk(0).dictionary if encoded.num_chunks else known
-        indices = pa.chunked_array([chunk.indices for chunk in encoded.chunks], pa.int32())
-        codes = indices[len(known) :].fill_null(-1).to_numpy()
-        if is_text(column.type):
-            fresh = self.values[len(known) :]
-            cleaned = clean_text(fresh).cast(column.type)
-            if not cleaned.equals(fresh):
-                self.values = known
-                recoded = self._hash(pa.chunked_array([cleaned]))
-                codes = np.concatenate([np.arange(len(known)), recoded, [-1]]).astype(np.int32)[codes]
+    def _recode(self, coded: pa.DictionaryArray) -> np.ndarray:
+        distinct = coded.dictionary
+        cleaned = clean_text(distinct) if is_text(distinct.type) else distinct
+        codes = self._add(distinct) if cleaned.equals(distinct) else self._recode(cleaned.dictionary_encode())
+        return np.append(codes, np.int32(-1)).take(coded.indices.cast(pa.int32()).fill_null(-1).to_numpy())
+
+    def _add(self, distinct: pa.Array) -> np.ndarray:
+        """Only the new values are hashed, and the known ones stream past them."""
+        known = distinct[:0] if self.values is None else self.values
+        codes = np.full(len(distinct), -1, np.int32)
+        if len(known):
+            found = pc.index_in(known, distinct)
+            codes[found.drop_null().to_numpy()] = np.flatnonzero(
+                found.is_valid().to_numpy(zero_copy_only=False)
+            )
+        fresh = np.flatnonzero((codes < 0) & distinct.is_valid().to_numpy(zero_copy_only=False))
+        codes[fresh] = len(known) + np.arange(len(fresh))
+        self.values = pa.concat_arrays([known, distinct.take(fresh)])
         return codes
 
 

@@ -18,7 +18,7 @@ from essreport.inputs.scratch import Kept, Scratch
 from essreport.inputs.source import Table
 from essreport.inputs.vocabulary import check_level_count
 from essreport.options import AnalysisOptions
-from essreport.threads import map_threads
+from essreport.threads import run_together
 
 CHUNK_ROWS = 1 << 19
 _ROWS_CODED_TOGETHER = 1 << 21
@@ -67,7 +67,7 @@ def code_chunk(
     faults = [fault for name, values in numbers.items() for fault in find_faults(name, values, options)]
     coded = {role: code_labels(rows[column]) for role, column in labels.items()}
     for role, (_, dictionary) in coded.items():
-        check_level_count(role, labels[role], np.count_nonzero(dictionary.counts), raw=True)
+        check_level_count(role, labels[role], int(np.count_nonzero(dictionary.counts)), raw=True)
     return Chunk(
         first_row,
         len(rows),
@@ -92,7 +92,7 @@ def scan(table: Table, options: AnalysisOptions, scratch: Scratch) -> tuple[list
             partial(code_chunk, rows.slice(start, CHUNK_ROWS), first_row + start, labels, options, scratch)
             for start in starts
         ]
-        done = map_threads(lambda job: job(), jobs, min(len(rows), CHUNK_ROWS))
+        done = run_together(jobs, min(len(rows), CHUNK_ROWS))
         units, lacking = done.pop(0) if coder is not None else (None, None)
         for start, chunk in zip(starts, done):
             unit, lacks_id = (
@@ -101,6 +101,7 @@ def scan(table: Table, options: AnalysisOptions, scratch: Scratch) -> tuple[list
             )
             chunks.append(replace(chunk, unit=unit, lacks_id=lacks_id))
         first_row += len(rows)
+    pa.default_memory_pool().release_unused()
     refuse_empty(first_row, table)
     refuse_faults((fault for chunk in chunks for fault in chunk.faults), table, options)
     return chunks, Ids() if coder is None else coder.ids()
@@ -118,13 +119,13 @@ def refuse_empty(rows: int, table: Table) -> None:
 
 
 def _regrouped(batches: Iterator[pa.Table], coder: IdCoder | None) -> Iterator[pa.Table]:
-    """Each round hashes the known ids again, so rounds grow with them and the work stays linear."""
+    """Each round looks at the known ids again, so rounds grow with them and the work stays linear."""
     held: list[pa.Table] = []
     rows = 0
     for batch in batches:
         held.append(batch)
         rows += len(batch)
-        if rows >= max(_ROWS_CODED_TOGETHER, 2 * len(coder or ())):
+        if rows >= max(_ROWS_CODED_TOGETHER, len(coder or ())):
             yield pa.concat_tables(held)
             held, rows = [], 0
     if rows:

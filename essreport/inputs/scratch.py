@@ -12,7 +12,7 @@ import numpy as np
 
 from essreport.errors import EssReportError
 
-MEMORY_BUDGET = 400 << 20
+MEMORY_BUDGET = 288 << 20
 # Arrays are moved into large blocks, which get huge pages: that costs less than faulting in small ones.
 _POOL, _SMALLEST_POOLED = 32 << 20, 1 << 17
 

@@ -17,7 +17,7 @@ def checked_weights(weights: Any, axis: int | None, options: AnalysisOptions) ->
             weights = weights.to_numpy(float, na_value=np.nan)
         if np.iscomplexobj(weights):
             raise TypeError("complex numbers are no weights")
-        array = np.atleast_1d(np.ma.filled(np.ma.asarray(weights, float), np.nan))
+        array: np.ndarray = np.atleast_1d(np.ma.filled(np.ma.asarray(weights, float), np.nan))
     except (TypeError, ValueError, OverflowError) as error:
         raise EssReportError(
             f"The weights must be an array of numbers ({error}). For draws of unequal length, use diagnose()."

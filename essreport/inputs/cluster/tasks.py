@@ -148,16 +148,17 @@ def on_slab(
     units, ids = columns["unit"], Ids()
     if everyone.id_columns.num_columns:
         units, _, ids = _coded(everyone.id_columns, dense=False)
-    rows = Rows(columns[recipe], columns["time"], columns.get("group"), units)
+    weight, time, group = columns[recipe], columns["time"], columns.get("group")
     inside, outside = (
-        Rows(*(None if c is None else c[part] for c in rows)) for part in np.s_[: size(own), size(own) :]
-    )  # type: ignore[index, arg-type]
+        Rows(weight[part], time[part], None if group is None else group[part], units[part])
+        for part in (slice(size(own)), slice(size(own), None))
+    )
     try:
         return work(Slab(times, inside, (outside,), ids))
     except RepeatedId as repeated:
-        time, unit = repeated.args
-        twice = np.sort(columns["unit"][(units == unit) & (columns["time"] == time)])[:2] - 1
-        raise RepeatedRows(time, ids.labels(np.array([unit]))[0].as_py(), twice.tolist()) from None
+        when, unit = repeated.args
+        twice = np.sort(columns["unit"][(units == unit) & (time == when)])[:2] - 1
+        raise RepeatedRows(when, ids.labels(np.array([unit]))[0].as_py(), twice.tolist()) from None
 
 
 def _at_the_edges(times: range, routed: Routed) -> Routed:

@@ -74,7 +74,9 @@ def headline_figure(page: Composer, view: WeightsView) -> Figure | None:
     panels = []
     for title, column in (("Contributors", "n"), ("ESS", "ess"), ("ESS fraction", "ess_fraction")):
         low, mid, high = view.spread(column) if view.study.repeated else (None, view.values(column), None)
-        picks = [(view.names.group(view.groups[c]), np.s_[times, c], style) for style, c in enumerate(cells)]
+        picks: list[tuple[str, tuple, int]] = [
+            (view.names.group(view.groups[c]), np.s_[times, c], style) for style, c in enumerate(cells)
+        ]
         if not view.over_time:
             picks = [("", np.s_[0, cells], 0)]
         series = [
