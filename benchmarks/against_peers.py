@@ -60,7 +60,10 @@ def report(rounds: int, peers: list[str]) -> None:
             command = [ESSREPORT, "report", path, *ROLES, "-o"]
             Commands([*command, table := Path(folder, "cells.csv")]).run()
             np.sort(pd.read_csv(table)["ess"]).tofile(ours)
-            call = f"params = list(path = '{path}', answer = '{theirs}'), intermediates_dir = '{folder}', quiet = TRUE"
+            call = (
+                f"params = list(path = '{path}', answer = '{theirs}'), "
+                f"intermediates_dir = '{folder}', quiet = TRUE"
+            )
             knit = ["Rscript", "-e", f"rmarkdown::render('appendix.Rmd', output_file = '{html}', {call})"]
             typeset = [Path(sys.executable).with_name("weasyprint"), html, pdf]
             for output, steps in ((html, [knit]), (pdf, [knit, typeset])):
@@ -84,7 +87,8 @@ def scale(rounds: int, peers: list[str]) -> None:
             show(f"command line, 1e8 rows from {suffix}", race({"essreport": command}, 1))
             results.append(out.read_bytes())
         in_memory = (
-            f"import essreport, pandas; essreport.diagnose(pandas.read_parquet('{path.with_suffix('.parquet')}'), "
+            "import essreport, pandas; "
+            f"essreport.diagnose(pandas.read_parquet('{path.with_suffix('.parquet')}'), "
             f"weight='w', id='id', time='visit', group='arm').save('{out}')"
         )
         Commands([sys.executable, "-c", in_memory]).run()

@@ -1,4 +1,4 @@
-"""Runs contenders turn by turn, each in a process of its own, and reports medians. Peak memory needs Linux."""
+"""Runs contenders in turn, each in its own process, and reports medians. Peak memory needs Linux."""
 
 import re
 import statistics

@@ -23,7 +23,7 @@ _helpers: dict[str, Any] = {}
 
 
 def call(module: str, function: str, *arguments: Any) -> Any:
-    """In the module's helper if there is one, and otherwise here. A failure is repeated here, to be raised."""
+    """In the module's helper if it has one, else here. A failure is repeated here, to be raised."""
     if connection := _helpers.get(module):
         with suppress(EOFError, OSError):
             connection.send((function, arguments))

@@ -1,4 +1,4 @@
-"""Each option once: its type, default and help. Python, the command line, TOML and R all pass through here."""
+"""Each option once: its type, default and help. Python, the command line, TOML and R all use it."""
 
 import dataclasses
 import datetime

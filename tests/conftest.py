@@ -16,7 +16,7 @@ settings.load_profile("seeded")
 
 @pytest.fixture
 def small_pieces(monkeypatch):
-    """Call it to make a small table take the road of a huge one: many chunks and slabs, and a scratch file."""
+    """Call it to treat a small table as a huge one: many chunks and slabs, and a scratch file."""
 
     def shrink(rows=7):
         monkeypatch.setattr(scan, "CHUNK_ROWS", rows)

@@ -111,7 +111,8 @@ def test_without_pango_html_works_and_pdf_says_what_to_install(folder):
         "import sys, cffi\n"
         "def refuse(self, name, flags=0): raise OSError(f'cannot load library {name}')\n"
         "cffi.FFI.dlopen = refuse\n"
-        f"from essreport.cli import main\nprint([main({REPORT} + ['-o', name]) for name in ('a.html', 'old.pdf')])\n"
+        f"from essreport.cli import main\nprint([main({REPORT} + ['-o', "
+        "name]) for name in ('a.html', 'old.pdf')])\n"
         "exit(main(['demo', 'demo']))"
     )
     done = python(code)
@@ -121,7 +122,10 @@ def test_without_pango_html_works_and_pdf_says_what_to_install(folder):
 
 
 def test_help_shows_examples_and_loads_no_heavy_library():
-    code = "import sys, atexit; atexit.register(lambda: print(sorted({'numpy', 'jinja2', 'rich'} & set(sys.modules))))\n"
+    code = (
+        "import sys, atexit; atexit.register(lambda: print(sorted({'numpy', 'jinja2', "
+        "'rich'} & set(sys.modules))))\n"
+    )
     done = python(code + "from essreport.cli import main; main(['report', '--help'])")
     assert "examples:" in done.stdout and "--time-order" in done.stdout and done.stdout.endswith("[]\n")
 

@@ -231,7 +231,8 @@ def test_a_character_without_a_font_names_the_font(suffix):
 
 
 def test_a_template_or_the_stylesheet_can_be_replaced(tmp_path, analyses):
-    extension = '{% extends "essreport/appendix.html.j2" %}{% block footer %}<footer>{{ title }}</footer>{% endblock %}'
+    extension = '{% extends "essreport/appendix.html.j2" %}'
+    extension += "{% block footer %}<footer>{{ title }}</footer>{% endblock %}"
     (tmp_path / "appendix.html.j2").write_text(extension)
     (tmp_path / "custom.css").write_text("@media print{#x{color:teal}}")
     page = er.report(analyses[1], title="<i>", template_dir=tmp_path).to_html()

@@ -69,7 +69,7 @@ def test_a_saved_result_gives_the_same_appendix(tmp_path, table, options):
 
 @pytest.mark.parametrize("path", sorted(SAVED.glob("result-*.json")), ids=lambda path: path.name)
 def test_results_of_each_format_version_open_whole(path):
-    """These files are never rewritten. They hold the weights 1, 1, 1, 5 and then 1, 1, 1; and draws 2, 4, 6, 8."""
+    """Never rewrite them. They hold the weights 1, 1, 1, 5 and then 1, 1, 1; and draws 2, 4, 6, 8."""
     weights, importance = er.load(path)
     assert weights.cells["ess"][weights.cells["group"].isna()].tolist() == pytest.approx([16 / 7, 3])
     assert importance.individuals["ess"][0] == pytest.approx(10 / 3)

@@ -23,7 +23,10 @@ def test_the_demo_runs_from_a_wheel(tmp_path):
     shutil.unpack_archive(next((source / "dist").glob("*.whl")), target, "zip")
     assert [str(path) for path in shipped if not (target / "essreport" / path).exists()] == []
 
-    code = "import essreport.templates as t, essreport.cli as c; print(t.__file__, c.__file__); exit(c.main(['demo']))"
+    code = (
+        "import essreport.templates as t, essreport.cli as c; print(t.__file__, c.__file__); "
+        "exit(c.main(['demo']))"
+    )
     environment = os.environ | {"PYTHONPATH": str(target)}
     done = subprocess.run(
         [sys.executable, "-c", code], cwd=tmp_path, env=environment, capture_output=True, text=True

@@ -130,7 +130,10 @@ def duckdb(path: str, explain: bool) -> Work:
         return f"pow(sum({x}) {only}, 2) / sum({x} * {x}) {only}"
 
     both = "grouping sets ((visit, arm), (visit))"
-    summary = f"visit, count(*) n, {ess('w')} ess, avg(w), stddev(w), min(w), max(w), quantile_cont(w, {QUANTILES}) q"
+    summary = (
+        f"visit, count(*) n, {ess('w')} ess, avg(w), stddev(w), min(w), max(w), "
+        f"quantile_cont(w, {QUANTILES}) q"
+    )
 
     def work() -> list[Any]:
         if not explain:
@@ -147,7 +150,8 @@ def duckdb(path: str, explain: bool) -> Work:
         if linked:
             query = f"""
                 with linked as (
-                    select *, lead(visit) over p - visit gap, lead(arm) over p = arm same, lead(w) over p later
+                    select *, lead(visit) over p - visit gap, lead(arm) over p = arm same,
+                        lead(w) over p later
                     from t window p as (partition by id order by visit))
                 select {explained}, arg_max(id, w, 5), min(gap) least_gap,
                     if(grouping(arm), {ess("w", "gap = 1")}, {ess("w", "gap = 1 and same")}) - ess leavers,

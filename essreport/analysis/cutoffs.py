@@ -59,7 +59,7 @@ def _brackets(sample: np.ndarray, probability: np.ndarray, sds: float) -> np.nda
 
 
 def _collect(scale: Scale, brackets: np.ndarray, weight: np.ndarray) -> list[Bracketed]:
-    """Brackets alternate between the lower and the upper tail. What lies between the tails is only counted."""
+    """Brackets alternate between the lower and the upper tail. What lies between them is only counted."""
     contributes = scale.contributes(weight)
     lower_tail = brackets[0::2, 1].max()
     tails = weight.compress(((weight <= lower_tail) | (weight >= brackets[1::2, 0].min())) & contributes)

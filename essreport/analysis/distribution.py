@@ -43,7 +43,7 @@ def n_half(cells: Segments, relative: np.ndarray, total: np.ndarray) -> np.ndarr
 
 
 def concentration_curve(cells: Segments, relative: np.ndarray, total: np.ndarray) -> np.ndarray:
-    """The share of the sum that the heaviest `CURVE_PERCENTS` carry, a row per cell; linear between people."""
+    """The share that the heaviest `CURVE_PERCENTS` carry, a row per cell; linear between people."""
     shares = np.full((len(total), len(CURVE_PERCENTS)), np.nan)
     for which, where in cells.blocks():
         block = cells.block(relative, where)[:, ::-1]

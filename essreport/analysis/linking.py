@@ -54,7 +54,7 @@ def _compact(units: list[np.ndarray], n_times: int) -> tuple[list[np.ndarray], i
 def _table(
     slots: list[np.ndarray], marks: list[np.ndarray], size: int, width: int
 ) -> tuple[Callable[[np.ndarray], tuple[np.ndarray, np.ndarray]], int]:
-    """A look-up of slots and of those two times on, and how many slots are taken. Sparse panels are hashed."""
+    """A look-up of slots and of those two times on, and how many are taken. Sparse panels are hashed."""
     if size <= _SPARSEST_TABLE * sum(map(len, slots)):
         table = np.zeros(size, marks[0].dtype)
         for slot, mark in zip(slots, marks):

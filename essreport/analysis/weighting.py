@@ -23,8 +23,8 @@ from essreport.threads import map_threads, run_together
 from essreport.weights import Weights, WeightSet
 
 CELL_COLUMNS = (
-    "rows", "n", "n_zero", "n_missing", "n_negative", "sum_w", "ess", "ess_fraction", "deff", "cv", "mean", "sd",
-    "min", *PERCENTILES, "max", "max_share", "n_half",
+    "rows", "n", "n_zero", "n_missing", "n_negative", "sum_w", "ess", "ess_fraction", "deff", "cv",
+    "mean", "sd", "min", *PERCENTILES, "max", "max_share", "n_half",
 )  # fmt: skip
 
 

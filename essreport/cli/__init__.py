@@ -90,6 +90,7 @@ def main(arguments: Sequence[str] | None = None) -> int:
             _say("the output was closed before all of it was written.")
             return _PIPE_CLOSED
         _say(
-            f"cannot {f'use {error.filename}' if error.filename else 'write the output'}: {error.strerror or error}."
+            f"cannot {f'use {error.filename}' if error.filename else 'write the output'}: "
+            f"{error.strerror or error}."
         )
         return 1

@@ -93,7 +93,8 @@ def _covariate(column: pa.ChunkedArray, name: str, table: Table, origin: np.ndar
     if len(raw.values) > limits.MAX_COVARIATE_LEVELS:
         raise EssReportError(
             f"The covariate {quote(name)} has {len(raw.values):,} different labels, and the limit is "
-            f"{limits.MAX_COVARIATE_LEVELS}. If it is an id or free text, take it out of {option('covariates')}."
+            f"{limits.MAX_COVARIATE_LEVELS}. If it is an id or free text, "
+            f"take it out of {option('covariates')}."
         )
     levels, positions = group_levels(labels)
     present = clean_text(raw.values.cast(pa.string())).is_valid().to_numpy(zero_copy_only=False)

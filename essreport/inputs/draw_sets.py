@@ -98,7 +98,8 @@ class ArrayDraws(DrawSet):
         individual = int(np.searchsorted(np.cumsum(block.counts), position, "right"))
         draw = position - int(block.counts[:individual].sum()) + 1
         return EssReportError(
-            f"There is a negative weight in {self._arrays.name} (first: individual {quote(block.ids[individual])}, "
+            f"There is a negative weight in {self._arrays.name} (first: "
+            f"individual {quote(block.ids[individual])}, "
             f"draw {draw:,}, {block.weight[position]:g}). {way_out('negative', self._options)}"
         )
 

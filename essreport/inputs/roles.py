@@ -79,7 +79,8 @@ def _check_combination(options: AnalysisOptions, patterns: list[str]) -> None:
         *options.covariates,
     ):
         raise UsageError(
-            f"The column {quote(options.id[0])} is the id, and has another role too, in which documents would "
+            f"The column {quote(options.id[0])} is the id, and has another role too, "
+            "in which documents would "
             f"print it. Give it to {option('id')} alone."
         )
     if patterns:

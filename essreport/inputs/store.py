@@ -76,7 +76,7 @@ class Store:
         return name in self.pieces[0].columns
 
     def parts(self, name: str | int, slabs: range) -> list[tuple[Kept, slice]]:
-        """Where a column's values for consecutive slabs lie. There is always one part, if only an empty one."""
+        """Where a column's values for consecutive slabs lie. There is always a part, maybe empty."""
         if (name, slabs.start) in self.rewritten:
             return [(kept, slice(0, kept.size)) for kept in (self.rewritten[name, slab] for slab in slabs)]
         start, stop = slabs.start, slabs.stop

@@ -24,7 +24,8 @@ def checked_weights(weights: Any, axis: int | None, options: AnalysisOptions) ->
         ) from None
     if not -array.ndim <= (axis or 0) < array.ndim or (axis is None and array.ndim > 1):
         raise UsageError(
-            f"The weights have {count(array.ndim, 'dimension')}: say with {option('axis')} along which one to "
+            f"The weights have {count(array.ndim, 'dimension')}: "
+            f"say with {option('axis')} along which one to "
             "take each ESS. One ESS over a whole matrix would pool times or individuals."
         )
     for fault in find_faults("", array.ravel(), options):

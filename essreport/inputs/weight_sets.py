@@ -88,7 +88,8 @@ def repeated_id_error(
     when = "" if time is None else f" at time {quote(time)}"
     columns = " and ".join(map(quote, options.id))
     return EssReportError(
-        f"The id {quote(label)} of column {columns} appears twice{when} in {where}. {' '.join(filter(None, ways))}"
+        f"The id {quote(label)} of column {columns} appears twice{when} in {where}. "
+        f"{' '.join(filter(None, ways))}"
     )
 
 

@@ -141,7 +141,8 @@ class WeightsView(View):
         if len(shown) == len(self.groups):
             return ""
         return (
-            f"Of {len(self.groups) - 1:,} groups, the {len(shown) - 1} with the lowest ESS fraction are shown; "
+            f"Of {len(self.groups) - 1:,} groups, "
+            f"the {len(shown) - 1} with the lowest ESS fraction are shown; "
             f"{DATA_FILE} them all."
         )
 

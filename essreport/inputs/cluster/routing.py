@@ -50,7 +50,8 @@ def check_runs_on_a_cluster(table: Table, options: AnalysisOptions) -> None:
     key = "id" if options.kind == "importance" else "time"
     if not getattr(options, key):
         raise UsageError(
-            f"A Dask cluster shares out the rows by {option(key)}; without it, one worker would get them all. {elsewhere}"
+            f"A Dask cluster shares out the rows by {option(key)}; without it, "
+            f"one worker would get them all. {elsewhere}"
         )
 
 
@@ -73,7 +74,8 @@ def _connected(address: str | None) -> Iterator[Any]:
         yield client or None
     except KilledWorker:
         raise EssReportError(
-            "Dask's workers died again and again on one task, most likely for lack of memory. Each needs room "
+            "Dask's workers died again and again on one task, most likely for lack of memory. "
+            "Each needs room "
             "for the rows of three times."
         ) from None
     finally:

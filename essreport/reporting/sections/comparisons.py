@@ -26,7 +26,10 @@ def sets_section(page: Composer, view: WeightsView) -> None:
     factors = (sets["role"] == "factor").any()
     if study.repeated:
         page.heading(f"Range over the {view.names.sets_are}")
-        lead = f"Each of the {len(study.weight_names)} {view.names.sets_are} is analysed by itself; they are never stacked."
+        lead = (
+            f"Each of the {len(study.weight_names)} {view.names.sets_are} is analysed by itself; "
+            "they are never stacked."
+        )
     elif factors:
         page.heading("Which step cost the precision")
         lead = "The weight is a product. The ESS of each factor by itself shows what that step costs."
@@ -157,10 +160,14 @@ def truncation_section(page: Composer, view: WeightsView) -> None:
     table = page.table(
         f"Sensitivity of the ESS to truncation of the weights{view.for_focus}, all contributors together.",
         columns,
-        "Cut-offs and weights are over all times. The ESS is that of the time with the lowest fraction before "
-        "truncation." if view.over_time else "",
+        "Cut-offs and weights are over all times. "
+        "The ESS is that of the time with the "
+        "lowest fraction before "
+        "truncation."
+        if view.over_time
+        else "",
         "SD: standard deviation.",
-    )  # fmt: skip
+    )
     page.say(
         f"{table.label} shows the ESS if the weights beyond two percentiles were set to those percentiles.",
         *view.unsaid("truncation") or ["Truncation buys ESS at the price of bias."],
@@ -215,11 +222,14 @@ def balance_section(page: Composer, view: WeightsView) -> None:
     if rows["n_missing"].any():
         cells.append(Cells("Missing values", numbers.fixed_column(rows["n_missing"])))
     table = page.table(
-        f"{subject}.", [Cells("Covariate", labels, numeric=False), *cells], note,
+        f"{subject}.",
+        [Cells("Covariate", labels, numeric=False), *cells],
+        note,
         dash="undefined: the covariate does not vary, or a group has no weight",
-    )  # fmt: skip
+    )
     page.say(
-        "The ESS is highest with no weighting at all, so its cost has to be set against what the weights bought: "
+        "The ESS is highest with no weighting at all, "
+        "so its cost has to be set against what the weights bought: "
         f"{figure.label} and {table.label} show how alike they make the groups.",
         *view.unsaid("balance"),
     )

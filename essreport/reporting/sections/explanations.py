@@ -35,7 +35,8 @@ def changes_section(page: Composer, view: WeightsView) -> None:
         ]
         panels.append(Panel(title, series))
     figure = page.figure(
-        f"Change in the ESS of all contributors since {view.names.moment(view.times.iloc[0])}{view.for_focus}, split "
+        "Change in the ESS of all contributors since "
+        f"{view.names.moment(view.times.iloc[0])}{view.for_focus}, split "
         f"into its causes. The lines of {'each' if linked else 'the'} panel add up to the whole change.",
         f"Line charts of the cumulative change in ESS{view.when}, one line for each cause.",
         LazyPicture("lines", timeline=line, panels=panels, height=1.45),
@@ -63,10 +64,12 @@ def changes_section(page: Composer, view: WeightsView) -> None:
     )
     how = (
         "An ESS changes when people leave, when the weights of those who stay change (reweighting), and when "
-        "people enter. Seen another way, it changes with the count of contributors and with the concentration "
+        "people enter. Seen another way, it changes with the count of "
+        "contributors and with the concentration "
         "of their weights."
         if linked
-        else "An ESS changes with the count of contributors and with the concentration of their weights. Without "
+        else "An ESS changes with the count of contributors and with the "
+        "concentration of their weights. Without "
         "an id, leavers and entrants cannot be told from those who stayed."
     )
     page.say(how, f"{figure.label} and {table.label} give the parts.")
@@ -78,12 +81,16 @@ def pooling_section(page: Composer, view: WeightsView) -> None:
     page.heading("What pooling hides")
     within, between = (view.values(name, "pooling")[:, 0] for name in ("within_loss", "between_loss"))
     how = (
-        "The pooled ESS falls short of the number of contributors for two reasons: weights differ within each "
+        "The pooled ESS falls short of the number of contributors for two reasons: "
+        "weights differ within each "
         "group, and the groups differ in the weight that they carry."
     )
     found = view.unsaid("pooling-hides", "between-groups")
     if not view.over_time:
-        losses = f"Here {numbers.ess(within[0])} is lost within the groups and {numbers.ess(between[0])} between them"
+        losses = (
+            f"Here {numbers.ess(within[0])} is lost within the groups and "
+            f"{numbers.ess(between[0])} between them"
+        )
         page.say(how, f"{losses}{view.for_focus}.", *found)
         return
     times = view.times_shown(_MOST_LOSS_ROWS + 3)
@@ -92,7 +99,8 @@ def pooling_section(page: Composer, view: WeightsView) -> None:
     weakest = fractions[np.arange(len(times)), lowest]
     groups = [view.names.group(view.groups[c]) if np.isfinite(f) else "" for c, f in zip(lowest, weakest)]
     table = page.table(
-        f"ESS lost within and between the groups{view.when}{view.for_focus}, and the group with the lowest ESS fraction.",
+        f"ESS lost within and between the groups{view.when}{view.for_focus}, "
+        "and the group with the lowest ESS fraction.",
         [
             view.time_cells(view.times.iloc[times]),
             Cells(n_title(view), numbers.fixed_column(view.values("n")[times, 0]), spanner="Pooled"),
@@ -128,7 +136,8 @@ def _heaviest_table(page: Composer, view: WeightsView) -> Table | None:
     if not (rows["times_heaviest"] > 1).any():
         return None
     return page.table(
-        f"Contributors who carry the largest weight most often, over {view.names.visits(len(view.times))}{view.for_focus}.",
+        "Contributors who carry the largest weight most often, "
+        f"over {view.names.visits(len(view.times))}{view.for_focus}.",
         [
             view.people(rows),
             Cells(
@@ -154,7 +163,7 @@ def _heaviest_table(page: Composer, view: WeightsView) -> Table | None:
 
 
 def _influence_table(page: Composer, view: WeightsView) -> Table | None:
-    """Over time, each person's most telling cell; at one time, the heaviest overall and each group's heaviest."""
+    """Over time, each person's most telling cell; at one time, the heaviest overall and by group."""
     dominant = view.of_focus("dominant")
     first = (dominant["rank"] == 1).to_numpy()
     ess = view.values("ess")[view.values("n") > 0][np.cumsum(first) - 1]

@@ -59,9 +59,11 @@ def headline_figure(page: Composer, view: View) -> Figure | None:
     edges = np.append(histogram["lower"], histogram["upper"].iloc[-1])
     left_out = " Individuals with no ESS are not drawn." if view.has("undefined-individuals") else ""
     return page.figure(
-        f"Distribution of the individuals’ effective sample size (ESS){_drawn_for(view)}: a histogram, and ESS per "
+        f"Distribution of the individuals’ effective sample size (ESS){_drawn_for(view)}: "
+        "a histogram, and ESS per "
         f"draw in rank order.{left_out}",
-        "A histogram of the individual ESS values, and a curve of ESS per draw from the lowest individual to the highest.",
+        "A histogram of the individual ESS values, "
+        "and a curve of ESS per draw from the lowest individual to the highest.",
         LazyPicture("distribution", edges=edges, counts=counts, ranked=ranked),
     )
 
@@ -72,7 +74,10 @@ def _set_rows(view: View, table: str) -> tuple[pd.DataFrame, Cells, str]:
     if view.study.repeated and len(rows) > 3:
         order = np.argsort(view.tables["distribution"]["fraction_p50"].to_numpy(), kind="stable")
         rows = rows.iloc[order[[0, (len(order) - 1) // 2, -1]]]
-        note = f"Of {len(order):,} {view.names.sets_are}, those with the lowest, the middle and the highest median are shown."
+        note = (
+            f"Of {len(order):,} {view.names.sets_are}, those with the lowest, "
+            "the middle and the highest median are shown."
+        )
     return rows, Cells("Weights", [view.names.set(name) for name in rows["set"]], numeric=False), note
 
 
@@ -132,7 +137,8 @@ def distribution_section(page: Composer, view: View) -> None:
     page.heading("Distribution of individual ESS")
     quantiles, bands = quantile_table(page, view), _bands_table(page, view)
     page.say(
-        f"An average would hide one badly sampled individual, so {citing('give', quantiles, bands)} the whole distribution.",
+        "An average would hide one badly sampled individual, "
+        f"so {citing('give', quantiles, bands)} the whole distribution.",
         *view.unsaid(
             "ess-range", "ess-distribution", "lookalike-labels", "undefined-individuals", "sets-compared"
         ),
@@ -213,7 +219,8 @@ def _pareto_figure(page: Composer, view: View) -> Figure | None:
         else ""
     )
     return page.figure(
-        f"ESS per draw against Pareto k{_drawn_for(view)}. {lines} above which an estimate from that many draws is unreliable.{sample}",
+        f"ESS per draw against Pareto k{_drawn_for(view)}. "
+        f"{lines} above which an estimate from that many draws is unreliable.{sample}",
         "Scatter plot of each individual’s ESS per draw against Pareto k.",
         LazyPicture("scatter", points=points, thresholds=guides),
     )
@@ -239,7 +246,8 @@ def sets_section(page: Composer, view: View) -> None:
                 for t, s in measures
             ),
         ],
-        f"Low: no ESS, or an ESS per draw below {thresholds.LOW_FRACTION:.2f} or below half of that set’s median.",
+        f"Low: no ESS, or an ESS per draw below {thresholds.LOW_FRACTION:.2f} "
+        "or below half of that set’s median.",
         f"Of {len(low):,} who are low more than once, {len(rows)} are shown." if len(low) > len(rows) else "",
         view.alias_note,
     )

@@ -57,9 +57,12 @@ def _subject(view: WeightsView) -> Text:
     if view.study.repeated:
         sets = f": medians of {len(view.study.weight_names)} {view.names.sets_are}"
     return text(
-        "Contributors (", n_title(view), "), effective sample size (ESS) and ESS fraction (", _fraction_is(view),
+        "Contributors (",
+        n_title(view),
+        "), effective sample size (ESS) and ESS fraction (",
+        _fraction_is(view),
         f"){view.when}{groups}{sets}.",
-    )  # fmt: skip
+    )
 
 
 def headline_figure(page: Composer, view: WeightsView) -> Figure | None:
@@ -97,7 +100,8 @@ def headline_figure(page: Composer, view: WeightsView) -> Figure | None:
         view.times_note(times),
     ]
     alt = (
-        f"Three {'line' if view.over_time else 'dot'} charts of the number of contributors, the ESS and the ESS "
+        f"Three {'line' if view.over_time else 'dot'} charts of the number of contributors, "
+        "the ESS and the ESS "
         f"fraction{view.when}. The next table has the values."
     )
     return page.figure(text(_subject(view), *(f" {note}" for note in notes if note)), alt, picture)
@@ -113,7 +117,8 @@ def concentration_figure(page: Composer, view: WeightsView) -> Figure:
         f"Concentration curve: the share of the total weight that the heaviest contributors carry{view.when}"
         f"{view.for_focus}. The further a curve bends from the diagonal, the more unequal the weights. "
         f"{view.groups_note(cells)}".strip(),
-        "Curves of the cumulative share of the weight against the share of contributors, with a diagonal for equal weights.",
+        "Curves of the cumulative share of the weight against the share of contributors, "
+        "with a diagonal for equal weights.",
         LazyPicture("concentration", percents=percents, series=series),
     )
 
@@ -147,7 +152,10 @@ def main_tables(page: Composer, view: WeightsView, most_rows: int = _MOST_ROWS) 
                 Cells("Largest share (%)", numbers.percent_column(view.values("max_share")[at])),
                 Cells("Carrying half", numbers.fixed_column(view.values("n_half")[at])),
             ]
-            note = "Design effect: n/ESS. Carrying half: the fewest contributors who together hold half of the weight."
+            note = (
+                "Design effect: n/ESS. Carrying half: "
+                "the fewest contributors who together hold half of the weight."
+            )
         return [page.table(_subject(view), columns, note, view.groups_note(cells), dash=NO_ESS)]
     cells = view.cells_shown()
     widest = 2 if view.study.repeated else 4 if view.typical("n").max() < 1e5 else 3
@@ -173,10 +181,17 @@ def ess_section(page: Composer, view: WeightsView) -> None:
         f"{citing('give', *tables)} the ESS beside the number of contributors: "
         f"those with a {'non-zero' if view.has('negative-weights') else 'positive'} weight.",
         *view.unsaid(
-            "own-times", "equal-weights", "ess-lowest", "ess-overall", "lookalike-labels", "group-lowest",
-            "undefined-cells", "few-contributors", "negative-weights",
+            "own-times",
+            "equal-weights",
+            "ess-lowest",
+            "ess-overall",
+            "lookalike-labels",
+            "group-lowest",
+            "undefined-cells",
+            "few-contributors",
+            "negative-weights",
         ),
-    )  # fmt: skip
+    )
     page.add(*tables)
 
 
@@ -191,9 +206,11 @@ def distribution_section(page: Composer, view: WeightsView) -> None:
     table = _spread_table(page, view) if np.isfinite(quantiles).any() else None
     page.say(
         f"{citing('describe', *figures, table)} the contributors’ weights as they were given, "
-        "without rescaling." if table else "",
+        "without rescaling."
+        if table
+        else "",
         *view.unsaid("concentration", "stabilized-mean", "out-of-range"),
-    )  # fmt: skip
+    )
     page.add(*figures, table)
 
 
@@ -235,7 +252,8 @@ def _mean_figure(page: Composer, view: WeightsView) -> Figure:
         (1 - 1.5 * tolerance, 1 + 1.5 * tolerance),
     )
     return page.figure(
-        f"Mean of the stabilized weights{view.when}{view.for_focus}, all contributors together. It should stay "
+        f"Mean of the stabilized weights{view.when}{view.for_focus}, "
+        "all contributors together. It should stay "
         f"near 1; the shading covers {band[0]:.2f} to {band[1]:.2f}.",
         f"Line chart of the mean weight{view.when}, against a band around 1.",
         LazyPicture("lines", timeline=line, panels=[panel], height=1.1, band=band),

@@ -18,7 +18,10 @@ def counted_section(page: Composer, view: View) -> None:
     study = view.study
     page.say(
         _draws_counted(view) if study.importance else _rows_counted(view),
-        f"{count(study.rows_left_out, 'row')} with no weight and no time or id {'was' if study.rows_left_out == 1 else 'were'} left out."
+        (
+            f"{count(study.rows_left_out, 'row')} with no weight and no time or id "
+            f"{'was' if study.rows_left_out == 1 else 'were'} left out."
+        )
         if study.rows_left_out
         else "",
     )
@@ -39,7 +42,10 @@ def _rows_counted(view: View) -> str:
         else ""
     )
     lead = f"With {view.names.the_set(view.focus)}, there" if view.for_focus else "There"
-    rows = f"{lead} {'is' if row['rows'] == 1 else 'are'} {count(row['rows'], noun)}{'' if study.options.set else people}."
+    rows = (
+        f"{lead} {'is' if row['rows'] == 1 else 'are'} "
+        f"{count(row['rows'], noun)}{'' if study.options.set else people}."
+    )
     if row["n"] == row["rows"]:
         return f"{rows} All of them contribute: no weight is zero or missing."
     return (
@@ -54,7 +60,10 @@ def _draws_counted(view: View) -> str:
     undefined = " Those with no ESS are counted in the tables and left out of the quantiles." * view.has(
         "undefined-individuals"
     )
-    return f"There are {count(study.rows, 'draw')} for {count(study.people or 1, 'individual')}{sets}.{undefined}"
+    return (
+        f"There are {count(study.rows, 'draw')} for "
+        f"{count(study.people or 1, 'individual')}{sets}.{undefined}"
+    )
 
 
 def provenance_section(

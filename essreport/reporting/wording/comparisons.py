@@ -21,7 +21,10 @@ def ess_range(f: Finding, x: Any, names: Names) -> str:
         return f"{across}, the typical individual’s ESS per draw is {spread(x.median_fraction, fraction)}."
     if x.several_times:
         return f"{across}, the lowest ESS fraction over time is {spread(x.lowest_fraction, fraction)}."
-    return f"{across}, the ESS is {spread(x.ess_at_lowest, ess)}, a fraction of {spread(x.lowest_fraction, fraction)}."
+    return (
+        f"{across}, the ESS is {spread(x.ess_at_lowest, ess)}, "
+        f"a fraction of {spread(x.lowest_fraction, fraction)}."
+    )
 
 
 @says("sets-compared")
@@ -32,7 +35,10 @@ def sets_compared(f: Finding, x: Any, names: Names) -> str:
     if names.study.importance:
         errors = ""
         if all(known(one.mcse) for one in x.each):
-            errors = f"; the Monte Carlo error of −2\u00a0log\u00a0L is {listed(significant(o.mcse, 2) for o in x.each)}"
+            errors = (
+                "; the Monte Carlo error of −2\u00a0log\u00a0L is "
+                f"{listed(significant(o.mcse, 2) for o in x.each)}"
+            )
         return f"The median ESS per draw is {each(lambda one: fraction(one.fraction_p50))}{errors}."
     if x.several_times:
         return f"The lowest ESS fraction over time is {each(lambda one: fraction(one.lowest_fraction))}."
@@ -44,8 +50,10 @@ def factor_cost(f: Finding, x: Any, names: Names) -> str:
     worst, *others = x.factors
     rest = listed(f"{fraction(other.ess_fraction)} for {names.the_set(other.set)}" for other in others)
     return (
-        f"Of the weight’s factors, {names.the_set(worst.set)} costs most: by itself it has an ESS fraction of "
-        f"{fraction(worst.ess_fraction)}{names.at(x.time)}, against {rest} and {fraction(x.ess_fraction)} for "
+        f"Of the weight’s factors, {names.the_set(worst.set)} costs most: "
+        "by itself it has an ESS fraction of "
+        f"{fraction(worst.ess_fraction)}{names.at(x.time)}, "
+        f"against {rest} and {fraction(x.ess_fraction)} for "
         "the product."
     )
 
@@ -53,7 +61,8 @@ def factor_cost(f: Finding, x: Any, names: Names) -> str:
 @says("truncation")
 def truncation(f: Finding, x: Any, names: Names) -> str:
     return (
-        f"Truncating {as_given(x.percent)}% in each tail would change {count(x.n_changed, 'weight')} and raise "
+        f"Truncating {as_given(x.percent)}% in each tail would change "
+        f"{count(x.n_changed, 'weight')} and raise "
         f"the ESS{names.at(x.time)} from {ess(x.ess)} to {ess(x.ess_after)}, at the price of bias."
     )
 
@@ -65,7 +74,10 @@ def balance(f: Finding, x: Any, names: Names) -> str:
     )
     across = f" in any of the {names.sets_are}" if names.study.repeated else ""
     limit = f"{thresholds.IMBALANCE:.2f}"
-    left = f"; {x.unbalanced:,} of {count(x.covariates, 'covariate')} {'is' if x.unbalanced == 1 else 'are'} then above {limit}"
+    left = (
+        f"; {x.unbalanced:,} of {count(x.covariates, 'covariate')} "
+        f"{'is' if x.unbalanced == 1 else 'are'} then above {limit}"
+    )
     return (
         f"The largest standardized mean difference{names.at(f.time)}{across} "
         f"is {before} before weighting and {after} after{left if x.unbalanced else ''}."

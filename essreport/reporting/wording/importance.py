@@ -18,7 +18,8 @@ def ess_distribution(f: Finding, x: Any, names: Names) -> str:
         extent = span(x.ess_min, x.ess_max, ess)
         found = (
             f"of {count(x.n_ok, 'individual')} {'ranges from' if ' to ' in extent else 'is'} {extent} out of "
-            f"{draws} each. The median is {ess(x.ess_p50)}, and the median ESS per draw is {fraction(x.fraction_p50)}"
+            f"{draws} each. The median is {ess(x.ess_p50)}, "
+            f"and the median ESS per draw is {fraction(x.fraction_p50)}"
         )
     return opening(f"{in_set(f, names)}the effective sample size (ESS) {found}.")
 
@@ -29,7 +30,8 @@ def undefined_individuals(f: Finding, x: Any, names: Names) -> str:
     found = listed(f"{n:,} {'has' if n == 1 else 'have'} {reason}" for reason, n in reasons.items() if n)
     within = in_set(f, names) if x.sets == 1 else f"in {x.sets:,} of the {names.sets_are}, "
     return opening(
-        f"{within}there is no ESS for {count(x.undefined, 'individual')} ({who(f, names, x.undefined)}): {found}. "
+        f"{within}there is no ESS for {count(x.undefined, 'individual')} "
+        f"({who(f, names, x.undefined)}): {found}. "
         "The likelihood of the whole study cannot then be estimated from these draws."
     )
 
@@ -84,6 +86,7 @@ def low_in_every_set(f: Finding, x: Any, names: Names) -> str:
         return f"No individual has a low ESS in {sets}."
     return (
         f"The ESS is low in {sets} for {count(x.always_low, 'individual')} ({who(f, names, x.always_low)}), "
-        f"and never above {fraction(x.best_fraction)} per draw. That points to the proposal or to their data, "
+        f"and never above {fraction(x.best_fraction)} per draw. "
+        "That points to the proposal or to their data, "
         "not to chance."
     )

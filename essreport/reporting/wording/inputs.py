@@ -20,7 +20,8 @@ def lookalike_labels(f: Finding, x: Any, names: Names) -> str:
 def own_times(f: Finding, x: Any, names: Names) -> str:
     return (
         f"Nearly everyone has times of their own: there are {x.times:,} different times, typically with "
-        f"{count(round(x.median_rows), 'row')} each. The number of contributors at a time is then not the number "
+        f"{count(round(x.median_rows), 'row')} each. "
+        "The number of contributors at a time is then not the number "
         "under follow-up, and the ESS by time misleads. Interval rows (the options start, stop and at) count "
         "everyone who is under follow-up at chosen times."
     )
@@ -51,7 +52,10 @@ def few_contributors(f: Finding, x: Any, names: Names) -> str:
         if start is None
         else f" from {names.moment(start)} on"
     )
-    return f"There are fewer than {limit} contributors{group}{when}{others}, and only {x.n:,}{names.at(x.time)}. {moral}"
+    return (
+        f"There are fewer than {limit} contributors{group}{when}{others}, "
+        f"and only {x.n:,}{names.at(x.time)}. {moral}"
+    )
 
 
 @says("negative-weights")

@@ -43,7 +43,10 @@ def ess_overall(f: Finding, x: Any, names: Names) -> str:
 @says("concentration")
 def concentration(f: Finding, x: Any, names: Names) -> str:
     extent = f"; weights run from {span(x.min, x.max, significant)}" if known(x.min) and known(x.max) else ""
-    return f"Half of the total weight rests on {fixed(x.n_half)} of the {x.n:,} contributors ({percent(x.part)}){extent}."
+    return (
+        f"Half of the total weight rests on {fixed(x.n_half)} of the {x.n:,} "
+        f"contributors ({percent(x.part)}){extent}."
+    )
 
 
 @says("pooling-hides")
@@ -57,7 +60,8 @@ def pooling_hides(f: Finding, x: Any, names: Names) -> str:
     lead = f"Pooling hides most{names.at(x.time)}" if x.times > 1 else "Pooling hides a lower fraction"
     return (
         f"{lead}: {names.the_group(x.group)} has an ESS fraction of {fraction(x.ess_fraction)} "
-        f"({ess(x.ess)} of {denominator(x, names)}), while the pooled fraction is {fraction(x.pooled)}.{often}"
+        f"({ess(x.ess)} of {denominator(x, names)}), "
+        f"while the pooled fraction is {fraction(x.pooled)}.{often}"
     )
 
 
@@ -72,7 +76,8 @@ def group_lowest(f: Finding, x: Any, names: Names) -> str:
 @says("between-groups")
 def between_groups(f: Finding, x: Any, names: Names) -> str:
     return (
-        f"Most of the pooled loss{names.at(x.time)} arises between the groups ({ess(x.between_loss)}, against "
+        f"Most of the pooled loss{names.at(x.time)} arises between the "
+        f"groups ({ess(x.between_loss)}, against "
         f"{ess(x.within_loss)} within them), so each group’s own ESS says more than the pooled one."
     )
 
@@ -84,7 +89,8 @@ def dominant_weight(f: Finding, x: Any, names: Names) -> str:
 
 def _influence(x: Any, names: Names) -> str:
     return (
-        f"makes up {percent(x.max_share)} of the total{where(x, names)}; without it the ESS{' there' * bool(where(x, names))} would be "
+        f"makes up {percent(x.max_share)} of the total{where(x, names)}; "
+        f"without it the ESS{' there' * bool(where(x, names))} would be "
         f"{ess(x.ess_without)} instead of {ess(x.ess)}"
     )
 
@@ -164,7 +170,10 @@ def ess_rises(f: Finding, x: Any, names: Names) -> str:
             "the weights are more even": x.from_concentration,
         }
     often = f" at {x.rises:,} of {x.steps:,} steps, and most" if x.rises > 1 else ""
-    return f"The ESS rises{often} {_step(x, names)}. The main reason is that {max(causes, key=causes.__getitem__)}."
+    return (
+        f"The ESS rises{often} {_step(x, names)}. "
+        f"The main reason is that {max(causes, key=causes.__getitem__)}."
+    )
 
 
 @says("stabilized-mean")

@@ -26,7 +26,7 @@ _COMMONMARK = _WRAPPERS | {"subscript": ("<sub>", "</sub>"), "superscript": ("<s
 
 
 def write_markdown(document: Document, heading_level: int = 1, pandoc: bool = False) -> str:
-    """With `pandoc`, subscripts are in Pandoc's notation, which reaches Word and LaTeX as HTML tags do not."""
+    """With `pandoc`, subscripts are in Pandoc's notation: HTML tags would not reach Word or LaTeX."""
     writer = _Writer(heading_level, _PANDOC if pandoc else _COMMONMARK)
     byline = [Paragraph(text(line)) for line in (", ".join(document.authors), document.date) if line]
     parts = [

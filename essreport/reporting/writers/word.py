@@ -183,13 +183,15 @@ def _table_xml(table: Table) -> str:
         border = (
             f"<w:tcBorders>{rule('bottom', 4)}</w:tcBorders>" if head and (runs or align != "center") else ""
         )
-        indent = (
-            '<w:ind w:left="160"/>' if align == "after" else ""
-        )  # Text must stand off the numbers before it.
+        # Text must stand off the numbers before it.
+        layout = (
+            '<w:ind w:left="160"/><w:jc w:val="left"/>' if align == "after" else f'<w:jc w:val="{align}"/>'
+        )
         return (
             f'<w:tc><w:tcPr><w:tcW w:w="{width}" w:type="dxa"/><w:gridSpan w:val="{span}"/>{border}'
-            f'<w:vAlign w:val="{"bottom" if head else "top"}"/></w:tcPr><w:p><w:pPr><w:pStyle w:val="TableText"/>'
-            f'{"<w:keepNext/>" * keep}{indent}<w:jc w:val="{"left" if indent else align}"/></w:pPr>{_runs_xml(runs, head)}</w:p></w:tc>'
+            f'<w:vAlign w:val="{"bottom" if head else "top"}"/></w:tcPr>'
+            f'<w:p><w:pPr><w:pStyle w:val="TableText"/>{"<w:keepNext/>" * keep}{layout}</w:pPr>'
+            f"{_runs_xml(runs, head)}</w:p></w:tc>"
         )
 
     def row(cells: list[str], head: bool = False) -> str:
