@@ -15,6 +15,7 @@ from pathlib import Path
 from typing import Any
 
 from essreport.formats import DOCUMENT_SUFFIXES, suffix_of
+from essreport.threads import cores
 
 DRAWING = "essreport.reporting.figures.drawing"
 TYPESETTING = "essreport.reporting.writers.typesetting"
@@ -41,13 +42,14 @@ def head_start(outputs: Iterable[Path]) -> Iterator[None]:
     can_fork = sys.platform == "linux" and threading.active_count() == 1 and "numpy" not in sys.modules
     children = []
     try:
-        for module in modules if can_fork and len(os.sched_getaffinity(0)) > 1 else []:
+        for module in modules if can_fork and cores() > 1 else []:
             children.append(_fork(module))
         yield
     finally:
         _helpers.clear()
         for child in children:
-            os.kill(child, signal.SIGKILL)  # It holds nothing, and may still be loading.
+            with suppress(ProcessLookupError):
+                os.kill(child, signal.SIGKILL)  # It holds nothing, and may still be loading.
 
 
 def _fork(module: str) -> int:

@@ -10,6 +10,10 @@ from typing import Any, Literal, NamedTuple, Self
 
 from essreport.errors import UsageError, nearest, option, quote, quote_all
 
+COLUMN_OPTIONS = (
+    "weight", "multiply_by", "divide_by", "id", "time", "group", "set", "start", "stop", "covariates",
+)  # fmt: skip
+
 
 class Spec(NamedTuple):
     """`source` is a column name, a path, or an object in memory; `label` is a value of a column."""
@@ -177,11 +181,15 @@ class AnalysisOptions(_Options):
             if len(set(columns)) < len(columns):
                 raise UsageError(f"{option(name)} names a column twice: {quote_all(columns)}.")
 
-    def named_columns(self) -> tuple[str, ...]:
-        """Every column that the options name, the weight first."""
-        factors = [factor for factor in self.multiply_by + self.divide_by if isinstance(factor, str)]
-        keys = [self.time, self.group, self.set, self.start, self.stop]
-        return tuple(dict.fromkeys(filter(None, [*self.weight, *factors, *self.id, *keys, *self.covariates])))
+    def named_columns(self) -> dict[str, str]:
+        """Every column that the options name, the weight first, with the first option that names it."""
+        roles: dict[str, str] = {}
+        for role in COLUMN_OPTIONS:
+            given = getattr(self, role)
+            for name in given if isinstance(given, tuple) else [given]:
+                if isinstance(name, str) and name:
+                    roles.setdefault(name, role)
+        return roles
 
 
 @dataclass(frozen=True)

@@ -7,8 +7,6 @@ from contextvars import copy_context
 from functools import cache
 from typing import Any, TypeVar
 
-import numpy as np
-
 from essreport import progress
 
 Item = TypeVar("Item")
@@ -31,7 +29,7 @@ def _keep_freed_memory() -> None:
     It stops doing so for blocks up to the largest that it has freed (see M_MMAP_THRESHOLD in mallopt(3)).
     This one is never touched, so it costs nothing, and other allocators ignore it.
     """
-    np.empty(_LARGEST_REUSED_BLOCK, np.uint8)
+    bytes(_LARGEST_REUSED_BLOCK)
 
 
 def map_threads(

@@ -6,7 +6,8 @@ import pyarrow as pa
 import pytest
 
 from essreport.errors import EssReportError
-from essreport.inputs.labels import RawLabels, clean_text, group_levels
+from essreport.inputs.labels import RawLabels, group_levels
+from essreport.inputs.text import clean_text
 from essreport.inputs.numbers import as_numbers
 
 

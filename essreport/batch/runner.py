@@ -23,6 +23,7 @@ from essreport.batch.pool import Job, Pool, Product, Progress
 from essreport.batch.state import Cut, GoodBuild, Record, State, seal
 from essreport.errors import EssReportError, UsageError, nearest, option, quote, quote_all
 from essreport.output import check_targets, clear_leftovers, write_files
+from essreport.threads import cores
 
 _MOST_DEFAULT_JOBS = 4
 
@@ -65,7 +66,7 @@ def build(
         If nothing could be done: the configuration is invalid, or another build is running.
     """
     if jobs is None:
-        jobs = min(os.cpu_count() or 1, _MOST_DEFAULT_JOBS)
+        jobs = min(cores(), _MOST_DEFAULT_JOBS)
     if type(jobs) is not int or jobs < 1:
         raise UsageError(f"{option('jobs')} is a whole number from 1 up, not {quote(jobs)}.")
     plan = read_plan(config)

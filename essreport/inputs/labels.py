@@ -14,8 +14,6 @@ from essreport.inputs.numbers import as_numbers
 from essreport.inputs.text import clean_text, is_text, null_where
 from essreport.levels import MISSING_LABEL, Levels
 
-__all__ = ["RawLabels", "clean_text", "group_levels"]
-
 _EXACT_DIGITS = 14
 
 

@@ -7,11 +7,8 @@ from essreport.errors import UsageError, option, quote, quote_all
 from essreport.inputs.columns import find_column, wide_columns
 from essreport.inputs.layouts import Intervals, Wide
 from essreport.inputs.source import Table
-from essreport.options import AnalysisOptions
+from essreport.options import COLUMN_OPTIONS, AnalysisOptions
 
-_COLUMN_OPTIONS = (
-    "weight", "multiply_by", "divide_by", "id", "time", "group", "set", "start", "stop", "covariates",
-)  # fmt: skip
 _MAY_BE_WIDE = ("weight", "multiply_by", "divide_by", "group")
 _ONLY_FOR = {
     "weights": (
@@ -51,7 +48,7 @@ def assign_roles(table: Table, options: AnalysisOptions) -> tuple[Table, Analysi
         return find_column(table, name, role)
 
     resolved: dict[str, Any] = {}
-    for role in _COLUMN_OPTIONS:
+    for role in COLUMN_OPTIONS:
         if given := getattr(options, role):
             many = isinstance(given, tuple)
             resolved[role] = tuple(resolve(name, role) for name in given) if many else resolve(given, role)

@@ -19,8 +19,6 @@ from essreport.rbridge.factors import FACTOR_OPTIONS, beside_object, factor_colu
 from essreport.rbridge.parts import Part
 from essreport.rbridge.tables import PartTable, also_reading, count_rows, free_name, read_whole
 
-_ROLES = ("weight", *FACTOR_OPTIONS, "id", "time", "group", "set", "start", "stop", "covariates")
-
 
 def object_table(
     main: Part, data: Part | None, factors: Mapping[str, Part], given: AnalysisOptions, stack: ExitStack
@@ -29,14 +27,14 @@ def object_table(
     options = implied_options(main, factors.values(), replace(given, weight=()) if weights else given)
     if not weights and not options.weight:
         return Source(own, options, main.files)  # The message that asks for the weight lists its columns.
-    roles = _roles(without_objects(options, factors))
+    roles = without_objects(options, factors).named_columns()
     if sampling := main.section("traits").get("sampling_weight"):
         roles[sampling] = "weight"
     lacking = [name for name in roles if not matching(own.columns, name)]
     table: Table = own
     rows, files, outer = main.rows, main.files, {}
     if data or given.data is not None:
-        named = _roles(without_objects(replace(given, weight=()), factors))
+        named = without_objects(replace(given, weight=()), factors).named_columns()
         checked = [name for part in (main, *factors.values()) for name in checked_columns(part)]
         table, data_files = _open_data(data, given, [*lacking, *named, *checked], stack)
         rows, files = data.rows if data else count_rows(table), files + data_files
@@ -64,16 +62,6 @@ def object_table(
     joined.decimal = table.decimal
     joined.state_decimal(options.decimal)
     return Source(joined, options, files)
-
-
-def _roles(options: AnalysisOptions) -> dict[str, str]:
-    """Each column name in the options, with the first option that names it."""
-    roles: dict[str, str] = {}
-    for role in _ROLES:
-        given = getattr(options, role) or ()
-        for name in (given,) if isinstance(given, str) else given:
-            roles.setdefault(name, role)
-    return roles
 
 
 def _spellings(table: Table, roles: Mapping[str, str]) -> dict[str, str]:

@@ -28,7 +28,7 @@ def read_table(data, **given) -> pa.Table:
         table, options = source.data, source.options
         columns = [find_column(table, name, "weight") for name in options.named_columns()]
         batches = list(table.batches(columns, columns[: len(options.weight)]))
-        return pa.concat_tables(batches).rename_columns(options.named_columns())
+        return pa.concat_tables(batches).rename_columns(list(options.named_columns()))
 
 
 def read(data, **given) -> dict[str, list]:

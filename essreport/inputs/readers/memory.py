@@ -126,7 +126,7 @@ def _flat_name(label: object) -> str:
     return "_".join(str(part) for part in label if part != "") if isinstance(label, tuple) else str(label)
 
 
-def from_polars(frame: Any, wanted: Sequence[str]) -> ColumnsTable:
+def from_polars(frame: Any, wanted: Collection[str]) -> ColumnsTable:
     """A lazy frame is collected once, for the `wanted` columns only: a second run may order rows anew."""
     import polars as pl
 

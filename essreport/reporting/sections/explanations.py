@@ -26,14 +26,15 @@ def changes_section(page: Composer, view: WeightsView) -> None:
         page.say("The ESS stays the same throughout.", *view.unsaid("ess-change", "ess-drop", "ess-rises"))
         return
     line, times = timeline(view)
-    panels = []
+    pooled = np.array([values[:, 0] for values in to_date.values()])
+    panels, extent = [], (0, pooled.min(), pooled.max())
     for title, parts in splits.items():
         series = [
             Series(label, np.append(0, to_date[name][:, 0])[times], style=7 + list(to_date).index(name))
             for name, label in parts.items()
             if to_date[name][:, 0].any()
         ]
-        panels.append(Panel(title, series))
+        panels.append(Panel(title, series, extent))
     figure = page.figure(
         "Change in the ESS of all contributors since "
         f"{view.names.moment(view.times.iloc[0])}{view.for_focus}, split "

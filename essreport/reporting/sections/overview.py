@@ -86,7 +86,9 @@ def headline_figure(page: Composer, view: WeightsView) -> Figure | None:
             Series(label, mid[at], style, *(() if low is None or high is None else (low[at], high[at])))
             for label, at, style in picks[crowded and column != "ess_fraction" :]
         ]
-        panels.append(Panel(title, series, (0, 1) if column == "ess_fraction" else (0,)))
+        if column == "n":  # The ESS gets the same axis, so that the eye can compare the two.
+            most = max(float(np.max(one.values if one.high is None else one.high)) for one in series)
+        panels.append(Panel(title, series, (0, 1 if column == "ess_fraction" else most)))
     if view.over_time:
         picture = LazyPicture("lines", timeline=line, panels=panels, height=2.0)
     else:
