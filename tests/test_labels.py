@@ -7,8 +7,8 @@ import pytest
 
 from essreport.errors import EssReportError
 from essreport.inputs.labels import RawLabels, group_levels
-from essreport.inputs.text import clean_text
 from essreport.inputs.numbers import as_numbers
+from essreport.inputs.text import clean_text
 
 
 def levels_of(values, declared=False, kind=None):
