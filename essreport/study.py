@@ -29,7 +29,7 @@ class Study:
     rows: int
     """Rows analysed, after a wide table or interval rows were laid out by time."""
     rows_left_out: int = 0
-    """Rows that have no weight, and no time or id either."""
+    """Rows with no weight and no time or id either, or intervals that cover no time."""
     people: int | None = None
     linked: bool = False
     """Whether the same person can be recognised from one time to the next."""
@@ -51,6 +51,11 @@ class Study:
     @property
     def weight_names(self) -> list[str]:
         return [name for name, role in self.sets if role == "weight"]
+
+    @property
+    def n_levels(self) -> int:
+        """Of the set column. Sets come weight by weight and factor by factor, each at every level."""
+        return len(self.weight_names) // max(len(self.options.weight), 1)
 
     @property
     def repeated(self) -> bool:

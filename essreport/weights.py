@@ -68,8 +68,9 @@ class Covariate(NamedTuple):
 
 
 class Baseline(NamedTuple):
-    """One weight set's rows at the first time."""
+    """One weight set's rows at the first time at which it has any."""
 
+    time: int
     weight: np.ndarray
     group: np.ndarray
     sampling_weight: np.ndarray | None

@@ -105,6 +105,26 @@ def test_interval_rows_with_dates(spell):
     assert cells["sum_w"].tolist() == [1, 3]
 
 
+def test_a_group_or_set_that_no_time_covers_keeps_its_rows():
+    table = {"g": list("AB"), "from": [0, 0], "to": [5, 20], "w": [1, 1]}
+    for role, n in (("group", [1, 0, 1]), ("set", [0, 1])):
+        d = er.diagnose(table, weight="w", start="from", stop="to", at=10, **{role: "g"})
+        assert (d.cells["n"].tolist(), d.study.rows_left_out) == (n, 1)
+
+
+def test_balance_is_taken_once_there_are_rows():
+    table = {"g": list("AABB"), "from": [0] * 4, "to": [20] * 4, "w": [1] * 4, "x": [0, 2, 3, 5]}
+    balance = er.diagnose(
+        table, weight="w", group="g", start="from", stop="to", at=[0, 10], covariates="x"
+    ).balance
+    assert balance.iloc[0][["time", "smd_weighted"]].tolist() == approx([10, 3 / 2**0.5])
+
+
+def test_months_written_with_a_dot():
+    cells = er.diagnose({"t": ["01.2024", "11.2023", "12.2023"], "w": [1] * 3}, weight="w", time="t").cells
+    assert cells["time"].tolist() == ["11.2023", "12.2023", "01.2024"]
+
+
 def test_clones_have_an_id_of_several_columns():
     table = {"id": [1, 1, 1], "visit": [0, 0, 1], "arm": list("ABA"), "w": [1, 3, 2]}
     d = er.diagnose(table, **COLUMNS | {"id": ["id", "arm"]})

@@ -189,6 +189,28 @@ def test_page_one_of_the_pdf_has_the_findings_and_the_figure(analyses):
     assert "/StructTreeRoot" in reader.root_object and reader.outline
 
 
+def test_long_labels_and_large_numbers_stay_on_the_page():
+    arms = [f"Pembrolizumab_plus_chemotherapy_{'x' * 30 * number}" for number in range(4)]
+    d = er.diagnose(cohort(arms=arms).eval("w = w * 1e9"), **COLUMNS)
+    pdf = rendered(er.report(d), ".pdf")
+    boxes = subprocess.run(
+        ["pdftotext", "-bbox", "-", "-"], input=pdf, capture_output=True, check=True
+    ).stdout
+    margin = 595.3 - 20 / 25.4 * 72
+    assert max(map(float, re.findall(rb'xMax="([\d.]+)"', boxes))) <= margin + 1
+
+
+def test_right_to_left_labels_are_drawn_as_outlines():
+    d = er.diagnose({"g": ["علاج", "b"], "w": [1, 2]}, weight="w", group="g")
+    figure = next(block for block in er.report(d).document.blocks if isinstance(block, Figure))
+    assert b"<text" not in figure.picture.svg
+
+
+def test_normalized_draws_get_no_section_on_the_likelihood():
+    page = er.report(er.diagnose(list(draws()), kind="importance", log=True, normalized=True)).to_html()
+    assert page.count("say nothing about the likelihood") == 1 and "Monte Carlo error of the" not in page
+
+
 def test_word_has_styles_repeated_headers_and_alt_text(analyses):
     word = docx.Document(io.BytesIO(rendered(er.report(analyses[1]), ".docx")))
     assert {"Title", "Heading 1", "Caption", "List Bullet"} <= {p.style.name for p in word.paragraphs}

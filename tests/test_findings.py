@@ -89,6 +89,35 @@ def test_the_mean_of_stabilized_weights(mean, level):
     assert "stabilized-mean" not in found(table, **BY_VISIT)
 
 
+def test_cross_sections_and_long_tails_are_not_times_of_their_own():
+    waves = pd.DataFrame({"id": range(3000), "visit": np.arange(3000) % 60, "w": 1.0})
+    assert "own-times" not in found(waves, **BY_VISIT)
+    assert "own-times" not in found(visits_of([1] * 200, [1] * 90, *[[1, 2]] * 40), **BY_VISIT)
+
+
+def test_an_empty_visit_gives_no_story_of_leavers_and_entrants():
+    assert "ess-change" not in found(visits_of([1] * 9, [0] * 9, [1] * 6), **BY_VISIT)
+    said = found(visits_of([0] * 9, [1] * 9, [1] * 6, [0]), **BY_VISIT)["ess-change"]["message"]
+    assert said.startswith("The fall of 3 in ESS from visit 1 to visit 2 comes entirely from leavers")
+
+
+def test_of_repeated_sets_the_middle_one_is_described():
+    table = pd.concat(
+        [pd.DataFrame({"run": run, "w": [1, top], "c": 1}) for run, top in enumerate([1, 9, 3, 2, 5])]
+    )
+    said = found(table, weight="w", multiply_by="c", set="run")
+    assert said["ess-overall"]["set"] == "w × c, 2" and "is 1.6 of 2" in said["ess-overall"]["message"]
+    assert "“w” costs most: by itself it has an ESS fraction of 0.80" in said["factor-cost"]["message"]
+
+
+def test_a_covariate_that_separates_the_groups():
+    table = {"g": list("aabb"), "w": [1] * 4, "x": [1, 2, 1, 2], "site": [0, 0, 1, 1]}
+    assert (
+        "site"
+        in found(table, weight="w", group="g", covariates=["x", "site"])["balance-unscalable"]["message"]
+    )
+
+
 def test_the_factor_that_costs_most():
     said = found(
         {"treatment": [1, 1, 1], "censoring": [1, 1, 4]}, weight="treatment", multiply_by="censoring"
@@ -109,7 +138,7 @@ def test_the_individuals_to_look_at():
     matrix[3, 0], matrix[1] = 30, -np.inf
     said = found(matrix, kind="importance", log=True, draws_in="columns")
     assert (said["low-individuals"]["id"], said["undefined-individuals"]["id"]) == (4, 2)
-    assert "1 has only zero weights" in said["undefined-individuals"]["message"]
+    assert "all their weights are zero" in said["undefined-individuals"]["message"]
 
 
 def test_who_is_low_in_every_run():

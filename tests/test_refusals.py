@@ -37,6 +37,25 @@ MANY = np.arange(3 * limits.MAX_GROUPS)
         ({"w": [1, 1], "i": [1, 1], "a": [0, 0], "b": [2, 3]}, INTERVALS | {"id": "i"}, ["overlap", "row 2"]),
         ({"w": [1], "a": [2], "b": [0]}, INTERVALS, ["row 1", "stops before"]),
         ({"w": [1], "a": [5], "b": [6]}, INTERVALS, ["No interval"]),
+        ({"w": [1], "a": [0], "b": [99]}, INTERVALS | {"at": "30,60"}, ["'30,60'", "by itself"]),
+        ({"w": [1] * 3, "t": ["Q4-23", "Q1-24", "Q2-24"]}, {"time": "t"}, ["`time_order`"]),
+        ({"w": [1] * 3, "t": ["5m", "30m", "1h"]}, {"time": "t"}, ["`time_order`"]),
+        ({"w": [1] * 2, "t": ["V1.9", "V1.10"]}, {"time": "t"}, ["`time_order`"]),
+        (
+            {"w1": [1], "c": [1]},
+            {"weight": "w{time}", "multiply_by": "c", "cumulate": True},
+            ["'c'", "every time"],
+        ),
+        (
+            {"w": [1], "i": [1], "g": [1]},
+            {"id": ["i", "g"], "group": "g", "covariates": "i"},
+            ["'i'", "print it"],
+        ),
+        (
+            {"w": [1] * 4, "g": [0, 1] * 2, "x": [*"123", "<5"]},
+            {"group": "g", "covariates": "x"},
+            ["'<5'", "row 4"],
+        ),
         ({"w": [1]}, {"start": "w"}, ["`stop`", "`at`"]),
         ({"weight": [70]}, {"weight": None}, ["`weight`", "never guessed"]),
         ({"w": [1]}, {"cumulate": True}, ["`id`", "`time`"]),
@@ -75,6 +94,12 @@ def test_refusal(table, options, words):
 def test_ess_refuses_what_a_column_would(weights, word):
     with pytest.raises(er.EssReportError, match=word):
         er.ess(weights)
+
+
+def test_decimals_under_a_trailing_separator(tmp_path):
+    (tmp_path / "study.csv").write_text("id,w,\n1,1,5\n2,2,\n3,0,75\n")
+    with pytest.raises(er.EssReportError, match="row 2"):
+        er.diagnose(tmp_path / "study.csv", weight="w")
 
 
 def test_a_negative_draw_in_a_matrix_is_placed():

@@ -127,6 +127,11 @@ def test_a_leaver_who_dwarfs_the_others():
     assert d.dominant["ess_without"][0] == approx(1.6)
 
 
+def test_stayers_who_are_all_negative_count_as_nobody():
+    d = er.diagnose(visits_of([-1, 2], [-1]), weight="w", id="id", time="visit", allow_negative=True)
+    assert d.changes.iloc[0][["leavers", "reweighting", "entrants"]].tolist() == approx([-0.2, 0, 0])
+
+
 def test_pooling():
     d = er.diagnose({"arm": list("AAABBB"), "w": [1, 1, 3, 1, 1, 1]}, weight="w", group="arm")
     assert d.cells["ess"].tolist() == approx([32 / 7, 25 / 11, 3])
@@ -231,9 +236,9 @@ def test_balance_of_a_factor_at_the_first_visit_with_a_missing_value():
 
 
 def test_balance_of_three_groups_is_the_largest_pair():
-    table = {"arm": list("AABBCC"), "x": [2, 4, 9, 11, 0, 2], "w": [1] * 6}
+    table = {"arm": list("AABBCC"), "x": [2, 4, 9, 11, -50, 0], "w": [1] * 6}
     assert er.diagnose(table, weight="w", group="arm", covariates="x").balance["smd_weighted"][0] == approx(
-        -9 / 2**0.5
+        7 / 2**0.5
     )
 
 

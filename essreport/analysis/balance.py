@@ -22,42 +22,51 @@ def balance_table(weights: Weights, grid: Grid) -> pd.DataFrame:
             f"Leave out {option('covariates')}."
         )
     study = weights.study
-    focal = {"att": n_groups - 1, "atc": 0}.get(study.options.estimand or "ate")
+    scaled_by: int | str = study.options.estimand or "ate"
     if study.description.focal in labels:
-        focal = labels.index(study.description.focal)
-    rows = [
-        (position, *row)
-        for position in range(len(weights.sets))
-        for row in _balance(weights.baseline(position), n_groups, focal)
-    ]
-    sets, covariates, levels, before, after, missing = zip(*rows)
+        scaled_by = labels.index(study.description.focal)
+    rows = []
+    for position in range(len(weights.sets)):
+        baseline = weights.baseline(position)
+        rows += [(position, baseline.time, *row) for row in _balance(baseline, n_groups, scaled_by)]
+    sets, times, covariates, levels, before, after, missing = zip(*rows)
+    differences = {"smd_unweighted": np.array(before), "smd_weighted": np.array(after)}
     return frame(
         {
             "set": grid.set_column(np.array(sets)),
+            "time": grid.time_column(np.array(times)),
             "covariate": pd.array(covariates, dtype="string"),
             "level": pd.array(levels, dtype="string"),
-            "smd_unweighted": np.array(before),
-            "smd_weighted": np.array(after),
+            **{name: np.where(np.isinf(smd), np.nan, smd) for name, smd in differences.items()},
+            "unscalable": np.isinf(differences["smd_weighted"]),
             "n_missing": np.array(missing),
         }
     )
 
 
 def _balance(
-    baseline: Baseline, n_groups: int, focal: int | None
+    baseline: Baseline, n_groups: int, scaled_by: int | str
 ) -> Iterator[tuple[str, str | None, float, float, int]]:
+    """`scaled_by` is an estimand, or the position of the group whose standard deviation scales every pair."""
     order, counts = partition(baseline.group, n_groups + 1)
     members = np.split(order, np.cumsum(counts))[:n_groups]
     base = np.ones(len(order)) if baseline.sampling_weight is None else baseline.sampling_weight
     groups = [(rows, _scaled(base[rows]), _scaled(baseline.weight[rows])) for rows in members]
+    earlier, later = np.triu_indices(n_groups, 1)
     for name, covariate in baseline.covariates.items():
         observed = ~np.isnan(covariate.values)
         for level, values in _variables(covariate, observed):
             binary = bool(np.isin(values[observed], (0, 1)).all())
             moments = [_moments(values[rows], observed[rows], b, w, binary) for rows, b, w in groups]
             before, after, variance = np.array(moments).T
-            deviation = np.sqrt(_mean_of_known(variance) if focal is None else variance[focal])
-            yield name, level, _smd(before, deviation), _smd(after, deviation), int((~observed).sum())
+            scales = {
+                "ate": (variance[earlier] + variance[later]) / 2,
+                "att": variance[later],
+                "atc": variance[earlier],
+            }
+            deviation = np.sqrt(scales[scaled_by] if isinstance(scaled_by, str) else variance[scaled_by])
+            smds = (_largest((means[later] - means[earlier]) / deviation) for means in (before, after))
+            yield name, level, next(smds), next(smds), int((~observed).sum())
 
 
 def _variables(covariate: Covariate, observed: np.ndarray) -> Iterator[tuple[str | None, np.ndarray]]:
@@ -96,15 +105,7 @@ def _moments(
     return float(before), float(after), float(scatter / (total - _sum(base * base) / total))
 
 
-def _mean_of_known(values: np.ndarray) -> float:
-    known = values[np.isfinite(values)]
-    return float(known.mean()) if len(known) > 1 else np.nan
-
-
-def _smd(means: np.ndarray, deviation: float) -> float:
-    """The later group less the earlier one, for the pair that lies furthest apart."""
-    known = means[np.isfinite(means)]
-    if len(known) < 2 or not deviation > 0:
-        return np.nan
-    earlier, later = sorted([known.argmin(), known.argmax()])
-    return float((known[later] - known[earlier]) / deviation)
+def _largest(smds: np.ndarray) -> float:
+    """Infinite only if no pair has a number, and some pair differs with no variance to scale by."""
+    size = np.where(np.isfinite(smds), np.abs(smds), np.where(np.isinf(smds), -1, -2))
+    return float(smds[size.argmax()])

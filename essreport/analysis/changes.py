@@ -35,6 +35,8 @@ def steps(grid: Grid) -> dict[str, np.ndarray]:
 
 def changes_table(grid: Grid, parts: dict[str, np.ndarray]) -> pd.DataFrame:
     sets, times, cells = positions(*parts["ess_from"].shape)
+    # The step up from nobody, before anyone contributes, explains nothing.
+    begun = np.logical_or.accumulate(~np.isnan(parts["ess_from"][..., :1]), axis=1)
     return frame(
         {
             "set": grid.set_column(sets),
@@ -43,7 +45,7 @@ def changes_table(grid: Grid, parts: dict[str, np.ndarray]) -> pd.DataFrame:
             "time_to": grid.time_column(times + 1),
             **parts,
             **{name: whole_numbers(parts[name]) for name in ("n_left", "n_entered")},
-            **{f"{name}_to_date": np.cumsum(parts[name], axis=1) for name in PARTS},
+            **{f"{name}_to_date": np.cumsum(parts[name] * begun, axis=1) for name in PARTS},
         }
     )
 

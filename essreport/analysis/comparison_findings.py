@@ -1,24 +1,24 @@
 """Findings that set one version of the weights against another: sets, factors, truncation, no weights."""
 
-from collections.abc import Iterator, Mapping
+from collections.abc import Iterator
 
 import numpy as np
 import pandas as pd
 
 from essreport.analysis import thresholds
 from essreport.analysis.findings import Finding, level_if
-from essreport.analysis.grid import Grid
+from essreport.analysis.grid import Grid, plain_label
+from essreport.analysis.one_set import OneSet
 
 
-def comparison_findings(grid: Grid, tables: Mapping[str, pd.DataFrame]) -> Iterator[Finding]:
-    fraction = grid["ess_fraction"][..., 0]
-    time = int(np.nan_to_num(fraction[0], nan=np.inf).argmin())
-    yield from _sets(grid, tables["sets"])
-    yield from _factors(grid, time)
-    if "truncation" in tables:
-        yield from _truncation(grid, tables["truncation"].iloc[0], time)
-    if "balance" in tables:
-        yield from _balance(grid, tables["balance"])
+def comparison_findings(own: OneSet) -> Iterator[Finding]:
+    time = int(np.nan_to_num(own.pooled("ess_fraction"), nan=np.inf).argmin())
+    yield from _sets(own.grid, own.tables["sets"])
+    yield from _factors(own, time)
+    if "truncation" in own.tables:
+        yield from _truncation(own, own.rows_of("truncation").iloc[0], time)
+    if "balance" in own.tables:
+        yield from _balance(own.grid, own.tables["balance"])
 
 
 def _sets(grid: Grid, sets: pd.DataFrame) -> Iterator[Finding]:
@@ -35,28 +35,31 @@ def _sets(grid: Grid, sets: pd.DataFrame) -> Iterator[Finding]:
         yield Finding("sets-compared", "note", numbers | {"each": each})
 
 
-def _factors(grid: Grid, time: int) -> Iterator[Finding]:
+def _factors(own: OneSet, time: int) -> Iterator[Finding]:
     """At the time at which the product does worst, how each factor does by itself."""
-    study, fraction = grid.study, grid["ess_fraction"][:, time, 0]
-    options = study.options
-    n_levels = len(study.weight_names) // len(options.weight)
-    # The first level's factors, less the other weight columns, which are not part of the first set.
-    positions = list(range(len(study.weight_names), len(study.sets), n_levels))
-    del positions[1 : len(options.weight)]
+    study, fraction = own.grid.study, own.grid["ess_fraction"][:, time, 0]
+    n_columns = len(study.options.weight)
+    column, level = divmod(own.position, study.n_levels)
+    # The factors at this level of the set column: first each weight column, and then the shared ones.
+    positions = range(len(study.weight_names) + level, len(study.sets), study.n_levels)
     factors = [
-        {"set": study.sets[p].name, "ess_fraction": fraction[p]} for p in positions if fraction[p] >= 0
+        {"set": study.sets[position].name, "ess_fraction": fraction[position]}
+        for position in (*positions[column : column + 1], *positions[n_columns:])
+        if fraction[position] >= 0
     ]
-    if len(factors) > 1 and fraction[0] < 1 - thresholds.TRUNCATION_GAIN:
+    if len(factors) > 1 and fraction[own.position] < 1 - thresholds.NOTICEABLE:
         factors.sort(key=lambda factor: factor["ess_fraction"])
-        yield Finding("factor-cost", "note", grid.numbers(time) | {"factors": factors}, **grid.place(time))
+        clear = factors[1]["ess_fraction"] - factors[0]["ess_fraction"] >= thresholds.NOTICEABLE
+        numbers = own.numbers(time) | {"factors": factors, "clear": clear}
+        yield Finding("factor-cost", "note", numbers, **own.place(time))
 
 
-def _truncation(grid: Grid, mildest: pd.Series, time: int) -> Iterator[Finding]:
-    after = grid["truncated_ess"][0, time, 0, 0]
-    if after >= grid["ess"][0, time, 0] * (1 + thresholds.TRUNCATION_GAIN):
+def _truncation(own: OneSet, mildest: pd.Series, time: int) -> Iterator[Finding]:
+    after = own["truncated_ess"][time, 0, 0]
+    if after >= own["ess"][time, 0] * (1 + thresholds.NOTICEABLE):
         numbers = {name: mildest[name] for name in ("percent", "lower", "upper", "n_changed")}
         yield Finding(
-            "truncation", "note", grid.numbers(time) | numbers | {"ess_after": after}, **grid.place(time)
+            "truncation", "note", own.numbers(time) | numbers | {"ess_after": after}, **own.place(time)
         )
 
 
@@ -64,6 +67,9 @@ def _balance(grid: Grid, balance: pd.DataFrame) -> Iterator[Finding]:
     """Over repeated sets the worst of them counts, since one unbalanced imputation is worth knowing."""
     study = grid.study
     rows = balance[balance["set"].isin(study.weight_names if study.repeated else study.weight_names[:1])]
+    unscalable = rows.loc[rows["unscalable"], "covariate"].unique().tolist()
+    if unscalable:
+        yield Finding("balance-unscalable", "attention", {"covariates": unscalable}, rows["set"].iloc[0])
     rows = rows.dropna(subset=["smd_unweighted", "smd_weighted"])
     if rows.empty:
         return
@@ -84,5 +90,9 @@ def _balance(grid: Grid, balance: pd.DataFrame) -> Iterator[Finding]:
         "covariates": rows["covariate"].nunique(),
     }
     yield Finding(
-        "balance", level_if(numbers["unbalanced"]), numbers, rows["set"][after.idxmax()], grid.time_label(0)
+        "balance",
+        level_if(numbers["unbalanced"]),
+        numbers,
+        rows["set"][after.idxmax()],
+        plain_label(rows["time"][after.idxmax()]),
     )

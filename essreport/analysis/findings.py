@@ -54,6 +54,7 @@ _IMPORTANCE = {
     "low-in-every-set": (86, 45),
     "high-pareto-k": (85, 15),
     "dominant-weight": (84, 0),
+    "balance-unscalable": (84, 0),
     "balance": (83, 65),
     "factor-cost": (0, 70),
     "sets-compared": (0, 91),

@@ -75,16 +75,6 @@ class Grid:
     def group_label(self, cell: Position) -> Label:
         return plain_label(self.groups.values[int(cell) - 1].as_py()) if self.groups and cell else None
 
-    def place(self, time: Position | None = None, cell: Position = 0) -> dict[str, Any]:
-        """A place in the first set, as a finding takes it."""
-        when = None if time is None else self.time_label(time)
-        return {"set": self.study.sets[0].name, "time": when, "group": self.group_label(cell)}
-
-    def numbers(self, time: Position, cell: Position = 0, *more: str) -> dict[str, Any]:
-        """A cell of the first set, as a finding quotes it."""
-        values = {name: self[name][0, time, cell] for name in ("rows", "n", "ess", "ess_fraction", *more)}
-        return {"time": self.time_label(time), "group": self.group_label(cell), **values}
-
     @cached_property
     def _types(self) -> dict[str, pd.CategoricalDtype]:
         names = [name for name, _ in self.study.sets]

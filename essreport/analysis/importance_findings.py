@@ -1,6 +1,7 @@
 """What is worth saying about importance weights: above all, which individuals to look at."""
 
 from collections.abc import Iterator, Mapping
+from typing import Any
 
 import pandas as pd
 
@@ -33,7 +34,11 @@ def importance_findings(study: Study, tables: Mapping[str, pd.DataFrame], focus:
     if summary["n_with_k"]:
         highest = own.nlargest(1, "pareto_k")
         numbers = highest.iloc[0][["pareto_k", "k_threshold"]].to_dict()
-        numbers |= {"high": summary["n_high_k"], "individuals": summary["n_with_k"]}
+        numbers |= {
+            "high": summary["n_high_k"],
+            "individuals": summary["n_with_k"],
+            "all": summary["individuals"],
+        }
         numbers["one_threshold"] = own["k_threshold"].nunique() == 1
         yield Finding("high-pareto-k", level_if(summary["n_high_k"]), numbers, focus, people=_people(highest))
     yield from _likelihood(study, tables["likelihood"], own, focus)
@@ -67,12 +72,19 @@ def _likelihood(study: Study, likelihood: pd.DataFrame, own: pd.DataFrame, focus
 
 
 def _sets(study: Study, tables: Mapping[str, pd.DataFrame]) -> Iterator[Finding]:
-    each = tables["distribution"].assign(mcse=tables["likelihood"]["mcse"]).dropna(subset="fraction_p50")
+    each = (
+        tables["distribution"]
+        .assign(**tables["likelihood"].drop(columns="set"))
+        .dropna(subset="fraction_p50")
+    )
     if study.repeated:
-        numbers = {
+        numbers: dict[str, Any] = {
             "sets": len(each),
             "median_fraction": each["fraction_p50"].agg(["min", "median", "max"]).tolist(),
         }
+        estimates = each["minus2_log_likelihood"].dropna()
+        numbers["likelihood"] = {"runs": len(estimates), "mcse": each["mcse"].median(), "sd": estimates.std()}
+        numbers["likelihood"] |= {"min": estimates.min(), "max": estimates.max()}
         yield Finding("ess-range", "note", numbers)
     elif len(each) > 1:
         yield Finding(

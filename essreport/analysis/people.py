@@ -5,12 +5,15 @@ import pandas as pd
 import pyarrow as pa
 
 from essreport.analysis.aliases import aliases, noun_of
+from essreport.analysis.dominance import TOP
 from essreport.analysis.grid import Grid, frame, positions
 from essreport.arrays import factorize
 from essreport.ids import Ids
 
+MOST_TELLING = 200
 
-def dominance_tables(grid: Grid, ids: pa.Array) -> dict[str, pd.DataFrame]:
+
+def dominance_tables(grid: Grid, ids: pa.Array, focus: int) -> dict[str, pd.DataFrame]:
     """`ids` are those of the places where `grid["is_top"]` holds."""
     is_top = grid["is_top"]
     places = slice(None) if is_top.all() else is_top.ravel()
@@ -22,16 +25,19 @@ def dominance_tables(grid: Grid, ids: pa.Array) -> dict[str, pd.DataFrame]:
         person, distinct = Ids((coded.dictionary,)).ranks(coded.indices.to_numpy()), coded.dictionary
     share, id_column = grid["share"].ravel()[places], ids.to_pandas().array
 
-    pooled = np.flatnonzero(cells == 0)
-    rows = pooled[ranks[pooled] == 0]
+    firsts = np.flatnonzero(ranks == 0)
+    rows = firsts[cells[firsts] == 0]
     # Whoever shares the largest weight, or is alone, dominates nobody.
     rows = rows[share[rows] > grid["share"][sets[rows], times[rows], 0, 1]]
     heaviest = _heaviest(grid, rows, sets[rows], times[rows], person[rows], share[rows])
 
-    # The first letters go to those whom a document is most likely to name.
-    leaders = pd.unique(
-        person[np.concatenate([heaviest["row"], pooled[np.argsort(-share[pooled], kind="stable")]])]
-    )
+    # The first letters go to those whom a document names: the heaviest, and then the most telling.
+    named = heaviest["row"][sets[heaviest["row"]] == focus][:TOP]
+    if grid.shape[1] == 1:
+        named = np.flatnonzero((sets == focus) & (cells == 0))
+    gain = (grid["ess_without"][focus, ..., 0] / grid["ess"][focus])[grid["n"][focus] > 0]
+    telling = firsts[sets[firsts] == focus][pd.Series(gain).dropna().nlargest(MOST_TELLING).index]
+    leaders = pd.unique(person[np.concatenate([named, telling])])
     others = np.ones(len(distinct), bool)
     others[leaders] = False
     alias = aliases(noun_of(grid.study), person, np.concatenate([leaders, np.flatnonzero(others)]))

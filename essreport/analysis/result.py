@@ -16,4 +16,4 @@ class Analysis:
     findings: tuple[Finding, ...]
     """Most important first."""
     focus: str
-    """The set that findings and explanations speak of: the first, or the importance run that did worst."""
+    """The set that findings and explanations speak of: see `focus_of`, or the worst importance run."""

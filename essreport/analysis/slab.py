@@ -183,4 +183,6 @@ def _stayers(
             lambda unsafe, both=both: collect(contributes & both & unsafe[cell]),  # type: ignore[misc]
             scale,
         )
+        if (sums.low < scale.zero).any():  # As for a cell, there is no ESS without a positive weight.
+            columns[f"ess_{name}"][collect(both & (weight > 0)).counts == 0] = np.nan
     return columns

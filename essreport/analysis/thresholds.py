@@ -13,6 +13,7 @@ PERSISTENT_PART = 1 / 3
 STABILIZED_TOLERANCE = 0.10
 FEWEST_FOR_A_MEAN = 30
 IMBALANCE = 0.10
-TRUNCATION_GAIN = 0.02
+NOTICEABLE = 0.02
+"""The least difference, in ESS fraction or as a part of the ESS, that a comparison mentions."""
 LOW_FRACTION = 0.10
 LOW_PART_OF_MEDIAN = 0.5

@@ -14,6 +14,7 @@ from essreport.analysis.distribution import CURVE_PERCENTS, PERCENTILES
 from essreport.analysis.findings import ranked
 from essreport.analysis.grid import Grid, frame, positions, whole_numbers
 from essreport.analysis.kish import Sums, merged
+from essreport.analysis.one_set import OneSet, focus_of
 from essreport.analysis.people import dominance_tables
 from essreport.analysis.result import Analysis
 from essreport.analysis.scales import scale_of
@@ -43,6 +44,7 @@ def analyse_weights(weights: Weights) -> Analysis:
     grid = _grid(weights, slabs)
     overall = {name: np.array([result.overall[name] for result in results]) for name in results[0].overall}
 
+    focus = focus_of(grid)
     ids = pa.concat_arrays([slab.heaviest_ids for slab in slabs])
 
     def explained() -> tuple[dict[str, np.ndarray], dict[str, pd.DataFrame]]:
@@ -55,7 +57,7 @@ def analyse_weights(weights: Weights) -> Analysis:
 
     # With many cells, the table of the heaviest takes as long as all the others.
     (parts, tables), dominance = run_together(
-        [explained, partial(dominance_tables, grid, ids)], grid["n"].size
+        [explained, partial(dominance_tables, grid, ids, focus)], grid["n"].size
     )
     tables |= dominance
     if weights.baseline:
@@ -65,7 +67,8 @@ def analyse_weights(weights: Weights) -> Analysis:
         tables["ranges"] = _ranges_table(grid)
     if "curve" in grid.arrays:
         tables["concentration"] = _concentration_table(grid)
-    return Analysis(study, tables, ranked(weight_findings(grid, parts, tables)), study.sets[0].name)
+    own = OneSet(grid, focus, tables)
+    return Analysis(study, tables, ranked(weight_findings(own, parts)), own.name)
 
 
 def _analyse_set(weight_set: WeightSet, weights: Weights, percents: list[float]) -> _SetResult:

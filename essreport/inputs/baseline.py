@@ -18,9 +18,10 @@ from essreport.weights import Baseline, Covariate
 
 
 def baselines(filed: Filed, sampling_weight: str | None) -> Callable[[int], Baseline]:
-    rows, parts = [], []
+    store, rows, parts = filed.store, [], []
+    first_times = np.array([store.first_time(level) for level in range(filed.n_levels)])
     for chunk, placed in filed.placed():
-        first = np.flatnonzero(placed.columns["time"] == 0)
+        first = np.flatnonzero(placed.columns["time"] == first_times[placed.columns.get("set", 0)])
         rows.append(placed.rows_of(chunk, first))
         parts.append({name: values[first] for name, values in placed.columns.items()})
     columns = {name: np.concatenate([part[name] for part in parts]) for name in parts[0]}
@@ -38,6 +39,7 @@ def baselines(filed: Filed, sampling_weight: str | None) -> Callable[[int], Base
         if filed.log:
             weight = _relative(weight, columns["group"][own])
         return Baseline(
+            int(first_times[level]),
             weight,
             columns["group"][own],
             values[sampling_weight].to_numpy()[own] if sampling_weight else None,
@@ -108,7 +110,11 @@ def _refuse_stray_text(labels: RawLabels) -> None:
     """A measurement with one "<5" in it must not turn into a factor with a level for every number."""
     texts = labels.values.cast(pa.string())
     numeric = pc.match_substring_regex(texts, r"^\s*[-+]?[\d.,]*\d([eE][-+]?\d+)?\s*$")
-    if (pc.sum(numeric).as_py() or 0) >= max(_FEWEST_NUMBERS_OF_A_MEASUREMENT, 0.8 * len(texts)):
+    # Few numbers and one word may well be categories: 0, 1, 2 and "3+". Limits and marks are none.
+    marks = pc.match_substring_regex(texts, r"(?i)^\s*([<>≤≥#?]|n/?a\s*$|nan|null|missing|b(ql|lq))")
+    numbers = pc.sum(numeric).as_py() or 0
+    marked = numbers >= 3 and pc.any(marks).as_py() and pc.all(pc.or_(numeric, marks)).as_py()
+    if marked or numbers >= max(_FEWEST_NUMBERS_OF_A_MEASUREMENT, 0.8 * len(texts)):
         stray = max(pc.index(numeric, False).as_py(), 0)
         raise EssReportError(
             f"The covariate {quote(labels.column)} holds numbers, but {labels.place(stray)} has "

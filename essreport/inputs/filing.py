@@ -6,7 +6,7 @@ from functools import partial
 import numpy as np
 
 from essreport.arrays import partition
-from essreport.errors import EssReportError
+from essreport.errors import EssReportError, option
 from essreport.inputs.layouts import Intervals, Wide
 from essreport.inputs.placing import Placed, Unplaced, lookups_of, place_rows
 from essreport.inputs.recipes import Recipe, recipes_of
@@ -129,6 +129,11 @@ def describe(
     rows: int,
 ) -> Study:
     """`rows` is how many of the chunks' rows found a place."""
+    if not rows and isinstance(table, Intervals):
+        raise EssReportError(
+            f"No interval of {table.name} covers a time of {option('at')}. A row counts at the times after "
+            "its start, up to and including its stop."
+        )
     if not rows:
         raise EssReportError(f"No row of {table.name} has a weight. Check the step that wrote it.")
     recipes = recipes_of(options)

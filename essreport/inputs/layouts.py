@@ -1,5 +1,6 @@
 """Wide tables and interval rows, seen as a long table with one row per person and time."""
 
+import re
 from abc import abstractmethod
 from collections.abc import Collection, Iterator, Mapping, Sequence
 from functools import cached_property
@@ -9,7 +10,7 @@ import pyarrow as pa
 import pyarrow.compute as pc
 
 from essreport.arrays import pack, ranges
-from essreport.errors import EssReportError, option, quote, quote_all
+from essreport.errors import EssReportError, UsageError, option, quote, quote_all
 from essreport.inputs.coding import whole
 from essreport.inputs.labels import RawLabels
 from essreport.inputs.source import Table
@@ -22,6 +23,7 @@ TIME = "\0time"
 ROW = "\0row"
 
 _PIECE_ROWS = 1 << 20
+_LIST = re.compile(r"[-\d.]+(, *[-\d.]+)+")
 
 
 class Layout(Table):
@@ -149,6 +151,12 @@ class Intervals(Layout):
         assert options.start and options.stop
         self._options = options
         self._ends = [options.start, options.stop]
+        if (
+            lists := [time for time in options.at if _LIST.fullmatch(str(time))]
+        ) and options.decimal != "comma":
+            raise UsageError(
+                f"{option('at')} has {quote(lists[0])}. Give each time by itself, or write a decimal point."
+            )
         self.times, _ = _levels_of(list(dict.fromkeys(map(str, options.at))), option("at"), options)
         self._at = _on_one_scale(self.times.values, option("at"))
         self._dated = pa.types.is_temporal(self.times.values.type)
@@ -191,7 +199,13 @@ class Intervals(Layout):
                 f"(columns {quote_all(self._ends)}). Correct it, or remove the row."
             )
         first, after = (np.searchsorted(self._at, end, "right") for end in (start, stop))
-        return first, np.where(ordered, after - first, 0)
+        covers = ordered & (after > first)
+        return np.where(covers, first, -1), np.where(covers, after - first, 1)
+
+    def _column(self, batch: pa.Table, name: str, origin: np.ndarray, time: np.ndarray) -> pa.Array:
+        """A row that covers no time stays, without a time or a weight, so that its group is still a group."""
+        weighs = name in self._options.weight
+        return whole(batch[name]).take(pa.array(origin, mask=time < 0) if weighs else origin)
 
 
 def _text(column: pa.ChunkedArray) -> pa.Array:

@@ -69,14 +69,14 @@ def _check_combination(options: AnalysisOptions, patterns: list[str]) -> None:
         given = getattr(options, role)
         if shared := [name for name in (given if role == "id" else [given]) if name in numbers]:
             raise UsageError(f"The column {quote(shared[0])} cannot be both a weight and the {option(role)}.")
-    if len(options.id) == 1 and options.id[0] in (
-        options.group,
-        options.set,
-        options.time,
-        *options.covariates,
-    ):
+    # Part of an id may be a label too, as the arm of a clone is.
+    labels = (options.group, options.set, options.time)
+    printed = [name for name in options.covariates if name not in labels] + list(labels) * (
+        len(options.id) == 1
+    )
+    if shared := [name for name in options.id if name in printed]:
         raise UsageError(
-            f"The column {quote(options.id[0])} is the id, and has another role too, "
+            f"The column {quote(shared[0])} is an id, and has another role too, "
             "in which documents would "
             f"print it. Give it to {option('id')} alone."
         )
@@ -106,6 +106,12 @@ def _check_patterns(options: AnalysisOptions, patterns: list[str]) -> None:
             raise UsageError(f"The pattern {quote(pattern)} needs {wanted} in it.{hint}")
     if plain := [name for name in options.weight if name not in patterns]:
         raise UsageError(f"{quote(patterns[0])} reads a wide table, so {quote(plain[0])} needs {wanted} too.")
+    constant = [name for name in options.multiply_by + options.divide_by if name not in patterns]
+    if options.cumulate and constant:
+        raise UsageError(
+            f"{option('cumulate')} would apply {quote(constant[0])} again at every time. If it is a baseline "
+            "weight, multiply it into the first time's column instead."
+        )
     if options.time or options.start:
         given = option("time" if options.time else "start")
         raise UsageError(f"A wide table takes its times from the column names: leave out {given}.")

@@ -8,7 +8,7 @@ from typing import Any
 import numpy as np
 import pyarrow as pa
 
-from essreport.errors import EssReportError, option
+from essreport.errors import EssReportError
 from essreport.ids import Ids
 from essreport.inputs.coding import Dictionary, IdCoder, code_labels
 from essreport.inputs.faults import Fault, find_faults, refuse_faults
@@ -108,14 +108,8 @@ def scan(table: Table, options: AnalysisOptions, scratch: Scratch) -> tuple[list
 
 
 def refuse_empty(rows: int, table: Table) -> None:
-    if rows:
-        return
-    if isinstance(table, Intervals):
-        raise EssReportError(
-            f"No interval of {table.name} covers a time of {option('at')}. A row counts at the times after "
-            "its start, up to and including its stop."
-        )
-    raise EssReportError(f"There are no rows in {table.name}. Check the step that made it.")
+    if not rows:
+        raise EssReportError(f"There are no rows in {table.name}. Check the step that made it.")
 
 
 def _regrouped(batches: Iterator[pa.Table], coder: IdCoder | None) -> Iterator[pa.Table]:

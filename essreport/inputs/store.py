@@ -86,5 +86,12 @@ class Store:
     def read(self, name: str | int, slab: int) -> np.ndarray:
         return np.concatenate([kept[part] for kept, part in self.parts(name, range(slab, slab + 1))])
 
+    def first_time(self, level: int) -> int:
+        """The first at which this level of the set column has rows."""
+        for slab in self.plan.slabs(level):
+            if self.sizes[slab]:
+                return int(self.read("time", slab).min()) if self.has("time") else self.plan.keys(slab).start
+        return 0
+
     def largest(self, slabs: Iterable[int]) -> int:
         return int(self.sizes[list(slabs)].max())

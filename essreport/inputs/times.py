@@ -11,7 +11,7 @@ from essreport.inputs.dates import parse_dates
 from essreport.inputs.labels import RawLabels, by_value, coded, is_alphabetical, plain_values
 from essreport.inputs.numbers import OTHER_MARK, as_numbers, is_number
 from essreport.inputs.text import clean, folded, is_text
-from essreport.inputs.visits import order_visits
+from essreport.inputs.visits import MONTH_DOT_YEAR, order_visits
 from essreport.levels import Levels
 from essreport.options import AnalysisOptions
 
@@ -35,6 +35,8 @@ def _typed(raw: RawLabels, options: AnalysisOptions) -> pa.Array:
         return values
     if pc.all(pc.match_substring_regex(values, r"^-?[0-9]{1,18}$"), min_count=0).as_py():
         return values.cast(pa.int64())
+    if len(values) > 1 and pc.all(pc.match_substring_regex(values, MONTH_DOT_YEAR)).as_py():
+        return values
     for mark in (raw.decimal, OTHER_MARK[raw.decimal]):
         if (numbers := as_numbers(values, mark)) is not None:
             return plain_values(numbers)

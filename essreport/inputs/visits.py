@@ -19,6 +19,7 @@ _DAYS = {
     }.items()
     for unit in units.split()
 }
+MONTH_DOT_YEAR = r"^(0?[1-9]|1[0-2])\.((?:19|20)[0-9]{2})$"
 _SCREENING = re.compile(r"(screening|screen|scr)( visit)?")
 _BASELINE = re.compile(r"(baseline|base line|base|bl|bsl)( visit)?")
 # With these words a larger number may be earlier, or the visit may come before baseline.
@@ -78,20 +79,27 @@ def _coarseness(visits: list[_Visit], at: int) -> tuple[int, float]:
 
 def _keys(labels: list[str]) -> list[tuple[float, ...]] | None:
     """A place in time for each numbered label, if all are built alike."""
+    labels = [re.sub(MONTH_DOT_YEAR, r"\1/\2", label) for label in labels]
+    decimals = re.findall(r"[0-9]\.([0-9]+)", " ".join(labels))
+    if any(len(digits) == 1 for digits in decimals) and any(re.fullmatch("[1-9]0", d) for d in decimals):
+        return None  # V1.10 beside V1.9 is no decimal.
     signed = _with_minus_signs(labels)
     visits = [_parse(re.sub(r"\+(?=[0-9])", "", label)) for label in signed or ()]
     if len({(visit.words, len(visit.numbers)) for visit in visits}) != 1 or not visits[0].numbers:
         return None
     scales = {tuple(_DAYS.get(unit) for unit in visit.units) for visit in visits}
     if len(scales) > 1:
+        units = {unit for visit in visits for unit in visit.units}
+        if "m" in units and any(_DAYS.get(unit, 1) < 1 for unit in units):
+            return None  # Minutes or months.
         if any(len(scale) > 1 or scale[0] is None for scale in scales):
             return None
         return [(round(visit.numbers[0] * _DAYS[visit.units[0]], 9),) for visit in visits]
     ranks = [_coarseness(visits, at) for at in range(len(visits[0].numbers))]
     order = sorted(range(len(ranks)), key=ranks.__getitem__)
     keys = [tuple(visit.numbers[at] for at in order) for visit in visits]
-    # Bare numbers such as 03/24 do not say which counts for more, so all of them must agree.
-    if not any(visits[0].units) and (0, 0) not in ranks:
+    # Bare numbers, as in 03/24 or Q3-23, do not say which counts for more, so all of them must agree.
+    if not all(visits[0].units) and ":" not in visits[0].units and (0, 0) not in ranks:
         steps = itertools.pairwise(sorted(keys))
         if any(a > b for earlier, later in steps for a, b in zip(earlier, later)):
             return None

@@ -27,9 +27,8 @@ def warn_of_missing_glyphs(characters: Iterable[str], where: str) -> None:
         )
         fonts = " and ".join(sorted({_font_for(character) for character in lacking}))
         warnings.warn(
-            f"No font on this machine has {named}{' and more' * (len(lacking) > _MOST_NAMED)}, "
-            f"so {where} would "
-            f"show boxes in their place. Install {fonts}, and write the report again.",
+            f"No font on this machine has {named}{' and more' * (len(lacking) > _MOST_NAMED)}, so {where} "
+            f"would show boxes in their place. Install {fonts}, and write the report again.",
             EssReportWarning,
             stacklevel=2,
         )

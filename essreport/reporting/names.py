@@ -110,7 +110,7 @@ class Names:
     def the_set(self, name: str) -> str:
         label = self.set(name)
         column = self.study.options.set
-        if column and label.startswith(f"{self.column(column)}\u00a0"):
+        if column and label.casefold().split()[:1] == self.column(column).casefold().split()[:1]:
             return label
         return f"{self.column(column)} “{label}”" if column and ", " not in name else f"“{label}”"
 

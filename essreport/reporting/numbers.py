@@ -7,7 +7,7 @@ from typing import Any
 DASH = "–"
 _SUPERSCRIPTS = str.maketrans("-0123456789", "⁻⁰¹²³⁴⁵⁶⁷⁸⁹")
 _MOST_DECIMALS = 5
-_LARGEST_FIXED = 1e10
+_MOST_CHARACTERS = 11
 
 
 def known(value: Any) -> bool:
@@ -56,7 +56,7 @@ def column(values: Iterable[Any], digits: int = 3, fewest_digits: int = 2) -> li
     values = list(values)
     sizes = [abs(value) for value in values if known(value) and value] or [1]
     decimals = max(_decimals_for(max(sizes), digits), _decimals_for(min(sizes), fewest_digits))
-    if decimals > _MOST_DECIMALS or max(sizes) >= _LARGEST_FIXED:
+    if decimals > _MOST_DECIMALS or len(fixed(max(sizes), decimals)) > _MOST_CHARACTERS:
         return [scientific(value, digits) for value in values]
     return [fixed(value, decimals) for value in values]
 

@@ -8,7 +8,16 @@ from essreport.options import DocumentOptions
 from essreport.reporting.composer import Composer
 from essreport.reporting.document import Block, Document, Figure, Run, printable
 from essreport.reporting.names import Names, People
-from essreport.reporting.sections import comparisons, explanations, guidance, importance, overview, record
+from essreport.reporting.sections import (
+    balance,
+    comparisons,
+    explanations,
+    guidance,
+    importance,
+    overview,
+    record,
+    spread,
+)
 from essreport.reporting.view import View, WeightsView
 
 _HEADLINES_IN_ALL = 6
@@ -72,23 +81,22 @@ def compose(analyses: Sequence[Analysis], options: DocumentOptions) -> Document:
 
 def _headline_figure(page: Composer, view: View) -> Figure | None:
     if isinstance(view, WeightsView):
-        return overview.headline_figure(page, view)
+        return None if view.has("own-times") else overview.headline_figure(page, view)
     return importance.headline_figure(page, view)
 
 
 def _weights_sections(page: Composer, view: WeightsView) -> None:
     """Equal weights have no distribution, nobody who dominates and nothing to truncate."""
-    defined = any(map(view.has, ("ess-lowest", "ess-overall", "equal-weights")))
-    unequal = defined and not view.has("equal-weights")
+    defined, unequal = view.has_ess, view.unequal
     sections = [
-        (overview.ess_section, True),
-        (overview.distribution_section, unequal or view.has("stabilized-mean")),
+        (spread.overall_section if view.has("own-times") else overview.ess_section, True),
+        (spread.distribution_section, unequal),
         (explanations.changes_section, defined and view.over_time),
         (explanations.pooling_section, unequal and len(view.groups) > 2),
         (explanations.dominance_section, unequal),
-        (comparisons.sets_section, len(view.study.sets) > 1),
+        (comparisons.sets_section, defined and len(view.study.sets) > 1),
         (comparisons.truncation_section, unequal and "truncation" in view.tables),
-        (comparisons.balance_section, "balance" in view.tables),
+        (balance.balance_section, defined and "balance" in view.tables),
     ]
     for section, applies in sections:
         if applies:
@@ -96,12 +104,13 @@ def _weights_sections(page: Composer, view: WeightsView) -> None:
 
 
 def _importance_sections(page: Composer, view: View) -> None:
-    if view.study.people != 1 or len(view.study.sets) > 1:
+    if view.has("ess-distribution") and (view.study.people != 1 or len(view.study.sets) > 1):
         importance.distribution_section(page, view)
     importance.individuals_section(page, view)
     if len(view.study.sets) > 1:
         importance.sets_section(page, view)
-    importance.likelihood_section(page, view)
+    if view.tables["likelihood"]["mcse"].notna().any():
+        importance.likelihood_section(page, view)
 
 
 def summarize(analysis: Analysis) -> tuple[Block, ...]:

@@ -41,6 +41,14 @@ class View:
     def has(self, code: str) -> bool:
         return any(finding.code == code for finding in self.findings)
 
+    @property
+    def has_ess(self) -> bool:
+        return self.unequal or self.has("equal-weights")
+
+    @property
+    def unequal(self) -> bool:
+        return self.has("ess-lowest") or self.has("ess-overall")
+
     def tell(self, findings: Sequence[Finding]) -> list[str]:
         self._unsaid = [finding for finding in self._unsaid if finding not in findings]
         return [sentence(finding, self.names) for finding in findings]
@@ -70,7 +78,9 @@ class View:
         """Which set the findings are about, if there are several."""
         if not self.for_focus:
             return ""
-        why = ", which has the lowest median ESS per draw" if self.study.importance else ""
+        why = ", which lies in the middle of the range" if self.study.repeated else ""
+        if self.study.importance:
+            why = ", which has the lowest median ESS per draw"
         return f"Except where sets are compared, the findings are{self.for_focus[1:]}{why}."
 
     def people(self, rows: pd.DataFrame) -> Cells:
@@ -118,8 +128,8 @@ class WeightsView(View):
         return values.reshape(len(self.study.sets), -1, 1 if table == "pooling" else len(self.groups))
 
     def values(self, column: str, table: str = "cells") -> np.ndarray:
-        """The first set's, by time and cell."""
-        return self.by_set(column, table)[0]
+        """Those of the set in focus, by time and cell."""
+        return self.by_set(column, table)[self.study.weight_names.index(self.focus)]
 
     def spread(self, column: str) -> tuple[np.ndarray, np.ndarray, np.ndarray]:
         """Lowest, median and highest over repeated sets, by time and cell."""
@@ -134,16 +144,17 @@ class WeightsView(View):
 
     def cells_shown(self, most: int = limits.MAX_FIGURE_SERIES) -> list[int]:
         """The pooled cell and the groups; of too many groups, those whose ESS fraction gets lowest."""
+        if len(self.groups) <= 2:  # A single group is the pooled cell over again.
+            return [0]
         lowest = np.fmin.reduce(self.typical("ess_fraction")[:, 1:])
         return [0, *sorted((np.argsort(lowest, kind="stable")[:most] + 1).tolist())]
 
     def groups_note(self, shown: Sequence[int]) -> str:
-        if len(shown) == len(self.groups):
+        if len(shown) == len(self.groups) or len(self.groups) == 2:
             return ""
         return (
-            f"Of {len(self.groups) - 1:,} groups, "
-            f"the {len(shown) - 1} with the lowest ESS fraction are shown; "
-            f"{DATA_FILE} them all."
+            f"Of {len(self.groups) - 1:,} groups, the {len(shown) - 1} with the lowest ESS fraction are "
+            f"shown; {DATA_FILE} them all."
         )
 
     def times_shown(self, most: int) -> np.ndarray:
@@ -158,6 +169,12 @@ class WeightsView(View):
         if len(shown) == len(self.times):
             return ""
         return f"Of {self.names.visits(len(self.times))}, {len(shown):,} are shown; {DATA_FILE} them all."
+
+    @property
+    def fraction_note(self) -> str:
+        return "Fraction: ESS over all rows, whatever their weight." * (
+            self.study.options.denominator == "rows"
+        )
 
     def time_cells(self, times: pd.Series, title: str | None = None) -> Cells:
         labels = [self.names.time(time) if pd.notna(time) else "–" for time in times]

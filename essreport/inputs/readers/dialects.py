@@ -215,6 +215,13 @@ def _try(
     first_line = next((line for line in lines[end:] if line.strip()), "")
     if _has_row_names(names, below, first_line, separator, headers.weight_position(names, options)):
         names = ["", *names]
+    named = headers.named_width(names)
+    if separator == "," and any(
+        _SPLIT_NUMBER.fullmatch(",".join(cells[named - 1 : named + 1])) for cells in below
+    ):
+        names = names[
+            :named
+        ]  # Digits under a trailing separator may be decimals, so they are one field too many.
     widths = [len(cells) for cells in below] or [len(names)]
     titles = [title[1] for line in lines[:at] if (title := _NONMEM_TITLE.match(line))]
     dialect = Dialect(

@@ -41,7 +41,6 @@ STYLE: dict[Any, Any] = {
     "ytick.major.size": 0,
     "lines.linewidth": 1.2,
     "lines.markersize": 3.4,
-    "svg.fonttype": "none",  # Real text can be selected, and the viewer sets any script properly.
     "svg.hashsalt": "essreport",
 }
 

@@ -2,6 +2,7 @@
 
 import io
 import threading
+import unicodedata
 import warnings
 from collections.abc import Iterable, Iterator, Mapping
 from functools import cache
@@ -21,17 +22,22 @@ _DRAWING = threading.Lock()
 
 
 def draw(chart: str, arguments: Mapping[str, Any], kind: str) -> tuple[bytes, set[str]]:
-    """The picture, and the characters in it that no font has."""
+    """The picture, and the characters that came out as boxes."""
     with _DRAWING, mpl.rc_context(), warnings.catch_warnings():
         warnings.filterwarnings("ignore", message="Glyph|Matplotlib currently does not support")
-        families, lacking = _font_families(set("".join(_texts(arguments.values()))))
+        characters = set("".join(_texts(arguments.values())))
+        families, lacking = _font_families(characters)
+        # SVG text can be selected, and its viewer finds the fonts; but WeasyPrint sets it left to right only.
+        as_text = kind == "svg" and not any(unicodedata.bidirectional(c) in ("R", "AL") for c in characters)
         mpl.rcdefaults()  # A user's matplotlibrc must not change the appendix.
-        mpl.rcParams.update(STYLE | {"font.family": [*families, "sans-serif"]})
+        mpl.rcParams.update(
+            STYLE | {"font.family": [*families, "sans-serif"], "svg.fonttype": "none" if as_text else "path"}
+        )
         canvas, buffer = Canvas(), io.BytesIO()
         getattr(charts, chart)(canvas, **arguments)
         metadata = dict.fromkeys(("Date", "Creator", "Format", "Type") if kind == "svg" else ("Software",))
         canvas.figure.savefig(buffer, format=kind, dpi=_PNG_DPI, metadata=metadata, facecolor="white")
-    return buffer.getvalue(), lacking
+    return buffer.getvalue(), set() if as_text else lacking
 
 
 def _texts(values: Iterable[Any]) -> Iterator[str]:

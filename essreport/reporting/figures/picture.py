@@ -15,11 +15,13 @@ class LazyPicture:
 
     @cached_property
     def svg(self) -> bytes:
-        """Its text stays text, so whoever shows it finds the fonts."""
-        return helpers.call(helpers.DRAWING, "draw", self._chart, self._arguments, "svg")[0]
+        return self._draw("svg")
 
     @cached_property
     def png(self) -> bytes:
-        picture, lacking = helpers.call(helpers.DRAWING, "draw", self._chart, self._arguments, "png")
+        return self._draw("png")
+
+    def _draw(self, kind: str) -> bytes:
+        picture, lacking = helpers.call(helpers.DRAWING, "draw", self._chart, self._arguments, kind)
         warn_of_missing_glyphs(lacking, "the figures")
         return picture

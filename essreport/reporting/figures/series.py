@@ -14,6 +14,10 @@ class Series(NamedTuple):
     low: np.ndarray | None = None
     high: np.ndarray | None = None
 
+    def at(self, rows: np.ndarray) -> "Series":
+        low, high = (None if values is None else values[rows] for values in (self.low, self.high))
+        return Series(self.label, self.values[rows], self.style, low, high)
+
 
 class Panel(NamedTuple):
     title: str

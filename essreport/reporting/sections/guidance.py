@@ -3,6 +3,7 @@
 from collections.abc import Sequence
 
 from essreport.analysis import thresholds
+from essreport.levels import MISSING_LABEL
 from essreport.options import DocumentOptions
 from essreport.reporting.composer import Composer
 from essreport.reporting.document import Run, Text, maths, text
@@ -22,20 +23,18 @@ def caveats_section(page: Composer, views: Sequence[View]) -> None:
         ),
         _point(
             "There is no pass mark.",
-            "A high ESS does not show that the weighting model or its assumptions are right, "
-            "and no threshold "
-            "makes weights adequate. A finding says where to look.",
+            "A high ESS does not show that the weighting model or its assumptions are right, and no "
+            "threshold makes weights adequate. A finding says where to look.",
         ),
     ]
     if any("changes" in view.tables for view in views):
         points.append(
             _point(
                 "Over follow-up, read the three numbers together.",
-                "The ESS falls when people leave even if the weights stay even, "
-                "which only *n*_{t} and the fraction "
-                "reveal. A rise is not a gain in information: "
-                "it can mean that a heavily weighted person left. Times "
-                "are comparable only under one definition of the weights and one rule for inclusion.",
+                "The ESS falls when people leave even if the weights stay even, which only *n*_{t} and the "
+                "fraction reveal. A rise is not a gain in information: it can mean that a heavily weighted "
+                "person left. Times are comparable only under one definition of the weights and one rule "
+                "for inclusion.",
             )
         )
     # Weights at one time may be a survey's whether or not they came as a survey design.
@@ -53,17 +52,14 @@ def caveats_section(page: Composer, views: Sequence[View]) -> None:
         points += [
             _point(
                 "Draws speak only of where the proposal went.",
-                "An ESS near the number of draws cannot reveal a region that was never visited. "
-                "A low ESS gives neither "
-                "the size nor the sign of the error, "
-                "weights that are all zero do not make the integral zero, and "
-                "the ESS does not rank methods of integration.",
+                "An ESS near the number of draws cannot reveal a region that was never visited. A low ESS "
+                "gives neither the size nor the sign of the error, weights that are all zero do not make "
+                "the integral zero, and the ESS does not rank methods of integration.",
             ),
             _point(
                 "Where the ESS is low,",
-                "check the support, centre and spread of the proposal, "
-                "and then repeat with more draws or with a "
-                "proposal at the individual’s conditional mode.",
+                "check the support, centre and spread of the proposal, and then repeat with more draws or "
+                "with a proposal at the individual’s conditional mode.",
             ),
         ]
     page.bullets(points)
@@ -97,13 +93,13 @@ def _when(condition: object, sentences: str) -> Text:
 
 def _weights_methods(page: Composer, views: Sequence[View]) -> None:
     def any_table(name: str) -> bool:
-        return any(name in view.tables for view in views)
+        return any(name in view.tables and view.has_ess for view in views)
 
     def any_option(name: str) -> bool:
         return any(getattr(view.study.options, name) for view in views)
 
     timed, grouped = any_table("changes"), any_table("pooling")
-    unequal = not all(view.has("equal-weights") for view in views)
+    unequal = any(view.unequal for view in views)
     divisors = {view.study.options.denominator for view in views}
     divisor = {"n": "the number of contributors", "rows": "the number of rows, whatever their weight"}
     page.say(
@@ -113,8 +109,8 @@ def _weights_methods(page: Composer, views: Sequence[View]) -> None:
         _when(
             any_option("allow_negative"),
             (
-                "Contributors are those with a non-zero weight; "
-                "negative weights enter the formula as they are."
+                "Contributors are those with a non-zero weight; negative weights enter the formula as they "
+                "are."
             ),
         ),
         "The ESS fraction is the ESS divided by "
@@ -123,9 +119,8 @@ def _weights_methods(page: Composer, views: Sequence[View]) -> None:
         _when(
             any_option("cumulate"),
             (
-                "Each weight is the running product of a "
-                "person’s factors in time order, "
-                "and is missing after a missing factor."
+                "Each weight is the running product of a person’s factors in time order, and is missing "
+                "after a missing factor."
             ),
         ),
         _when(any_option("start"), "A row counts at each time *t* for which start < *t* ≤ stop."),
@@ -142,27 +137,23 @@ def _weights_methods(page: Composer, views: Sequence[View]) -> None:
     )
     page.say(
         _when(
-            any("changes" in view.tables and view.study.linked for view in views),
-            "Each change between consecutive times was split in three steps, "
-            "whose order is a convention: leavers "
-            "were removed at the earlier weights, "
-            "those who stayed were given their later weights, and entrants "
-            "were added. The ESS of nobody counts as 0.",
+            timed and any(view.study.linked for view in views),
+            "Each change between consecutive times was split in three steps, whose order is a convention: "
+            "leavers were removed at the earlier weights, those who stayed were given their later weights, "
+            "and entrants were added. The ESS of nobody counts as 0.",
         ),
         _when(
             timed,
-            "With *f* = ESS/*n* at the earlier time (1) and the later (2), "
-            "the part of a change that is due to the count is "
-            "(*n*_{2}\u00a0−\u00a0*n*_{1})*f*_{1}, "
-            "and the part due to concentration is *n*_{2}(*f*_{2}\u00a0−\u00a0*f*_{1}).",
+            "With *f* = ESS/*n* at the earlier time (1) and the later (2), the part of a change that is due "
+            "to the count is (*n*_{2}\u00a0−\u00a0*n*_{1})*f*_{1}, and the part due to concentration is "
+            "*n*_{2}(*f*_{2}\u00a0−\u00a0*f*_{1}).",
         ),
         _when(
             grouped and unequal,
-            "The loss within groups is *n*\u00a0−\u00a0ΣESS_{g}, "
-            "and the loss between them is ΣESS_{g} less the pooled ESS; "
-            "the second depends on how the groups’ weights were scaled against each other.",
+            "The loss within groups is *n*\u00a0−\u00a0ΣESS_{g}, and the loss between them is ΣESS_{g} less "
+            "the pooled ESS; the second depends on how the groups’ weights were scaled against each other.",
         ),
-        *dict.fromkeys(_balance_method(view) for view in views if "balance" in view.tables),
+        *dict.fromkeys(_balance_method(view) for view in views if "balance" in view.tables and view.has_ess),
     )
     rules = [
         f"fewer than {thresholds.FEW_CONTRIBUTORS} contributors",
@@ -180,16 +171,22 @@ def _weights_methods(page: Composer, views: Sequence[View]) -> None:
 
 def _balance_method(view: View) -> Text:
     options, description = view.study.options, view.study.description
-    scales = {"att": "the later group’s standard deviation", "atc": "the earlier group’s standard deviation"}
-    scale = scales.get(options.estimand or "", "the root of the mean of the groups’ variances")
-    if description.focal is not None:
-        scale = f"the standard deviation in {view.names.the_group(description.focal)}"
+    groups = [group for group in view.tables["cells"]["group"].cat.categories if group != MISSING_LABEL]
+    estimand = options.estimand or "ate"
+    focal = description.focal or (
+        {"att": groups[-1], "atc": groups[0]}.get(estimand) if len(groups) == 2 else None
+    )
+    scale = f"the standard deviation in the {'later' if estimand == 'att' else 'earlier'} group of each pair"
+    if focal is not None:
+        scale = f"the standard deviation in {view.names.the_group(focal)}"
+    elif estimand == "ate":
+        scale = "the root of the mean of the two groups’ variances"
     base = "taken with the sampling weights alone" if description.sampling_weight else "taken without weights"
     return text(
         f"Standardized mean differences before and after weighting share one denominator: {scale}, {base}. ",
         maths(
-            "The variance of a binary variable is *p*(1 − *p*), "
-            "and missing values are left out covariate by covariate."
+            "The variance of a binary variable is *p*(1 − *p*), and missing values are left out covariate "
+            "by covariate."
         ),
     )
 
@@ -198,31 +195,26 @@ def _importance_methods(page: Composer, views: Sequence[View]) -> None:
     smoothed = any(view.study.description.pareto_k is not None for view in views)
     page.say(
         maths(
-            "For importance sampling, the ESS was computed for each individual "
-            "from the weights of that individual’s "
-            "*M* draws. Draws with a weight of zero count towards *M*, "
-            "and the ESS per draw is ESS/*M*. An individual "
-            "with a missing or infinite weight has no ESS."
+            "For importance sampling, the ESS was computed for each individual from the weights of that "
+            "individual’s *M* draws. Draws with a weight of zero count towards *M*, and the ESS per draw is "
+            "ESS/*M*. An individual with a missing or infinite weight has no ESS."
         ),
         _when(
             not all(view.study.options.normalized for view in views),
-            "An individual’s log-likelihood is the logarithm of the mean weight. "
-            "For independent draws its Monte Carlo "
-            "variance is 1/ESS − 1/*M*, and the standard error of −2 log *L* is "
-            "twice the root of the sum of these variances.",
+            "An individual’s log-likelihood is the logarithm of the mean weight. For independent draws its "
+            "Monte Carlo variance is 1/ESS − 1/*M*, and the standard error of −2 log *L* is twice the root "
+            "of the sum of these variances.",
         ),
         maths(
-            "Pareto *k* is the shape of a generalized Pareto distribution fitted "
-            "to the largest min(*M*/5, 3√*M*) weights, "
-            "by the method of Zhang and Stephens as in the R package loo. "
-            "Its threshold is min(1 − 1/log_{10}*M*, 0.7). "
-            "It needs at least 21 draws, and is itself noisy with a few hundred."
+            "Pareto *k* is the shape of a generalized Pareto distribution fitted to the largest min(*M*/5, "
+            "3√*M*) weights, by the method of Zhang and Stephens as in the R package loo. Its threshold is "
+            "min(1 − 1/log_{10}*M*, 0.7). It needs at least 21 draws, and is itself noisy with a few "
+            "hundred."
         ),
         _when(
             smoothed,
             "Where the weights had been smoothed or truncated, *k* is the value that was stored with them.",
         ),
-        "An individual was called low if the ESS per draw was below "
-        f"{thresholds.LOW_FRACTION:.2f} or below half of "
-        "the median. Quantiles are of type 7 (R’s default).",
+        f"An individual was called low if the ESS per draw was below {thresholds.LOW_FRACTION:.2f} or below "
+        "half of the median. Quantiles are of type 7 (R’s default).",
     )

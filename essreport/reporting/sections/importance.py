@@ -23,6 +23,7 @@ _QUANTILES = {
 _STATUS = {"all_zero": "all zero", "invalid": "invalid"}
 _LOWEST = 10
 _MOST_POINTS = 400
+_MOST_RUNS = 24
 _NO_K = "undefined: k needs an ESS, at least 21 draws, a tail without ties, and the raw weights"
 
 
@@ -59,24 +60,23 @@ def headline_figure(page: Composer, view: View) -> Figure | None:
     edges = np.append(histogram["lower"], histogram["upper"].iloc[-1])
     left_out = " Individuals with no ESS are not drawn." if view.has("undefined-individuals") else ""
     return page.figure(
-        f"Distribution of the individuals’ effective sample size (ESS){_drawn_for(view)}: "
-        "a histogram, and ESS per "
-        f"draw in rank order.{left_out}",
-        "A histogram of the individual ESS values, "
-        "and a curve of ESS per draw from the lowest individual to the highest.",
+        f"Distribution of the individuals’ effective sample size (ESS){_drawn_for(view)}: a histogram, and "
+        f"ESS per draw in rank order.{left_out}",
+        "A histogram of the individual ESS values, and a curve of ESS per draw from the lowest individual "
+        "to the highest.",
         LazyPicture("distribution", edges=edges, counts=counts, ranked=ranked),
     )
 
 
-def _set_rows(view: View, table: str) -> tuple[pd.DataFrame, Cells, str]:
+def _set_rows(view: View, table: str, most: int = 3) -> tuple[pd.DataFrame, Cells, str]:
     """Of repeated runs: the lowest, the middle and the highest."""
     rows, note = view.tables[table], ""
-    if view.study.repeated and len(rows) > 3:
+    if view.study.repeated and len(rows) > most:
         order = np.argsort(view.tables["distribution"]["fraction_p50"].to_numpy(), kind="stable")
         rows = rows.iloc[order[[0, (len(order) - 1) // 2, -1]]]
         note = (
-            f"Of {len(order):,} {view.names.sets_are}, those with the lowest, "
-            "the middle and the highest median are shown."
+            f"Of {len(order):,} {view.names.sets_are}, those with the lowest, the middle and the highest "
+            "median are shown."
         )
     return rows, Cells("Weights", [view.names.set(name) for name in rows["set"]], numeric=False), note
 
@@ -137,8 +137,8 @@ def distribution_section(page: Composer, view: View) -> None:
     page.heading("Distribution of individual ESS")
     quantiles, bands = quantile_table(page, view), _bands_table(page, view)
     page.say(
-        "An average would hide one badly sampled individual, "
-        f"so {citing('give', quantiles, bands)} the whole distribution.",
+        f"An average would hide one badly sampled individual, so {citing('give', quantiles, bands)} the "
+        "whole distribution.",
         *view.unsaid(
             "ess-range", "ess-distribution", "lookalike-labels", "undefined-individuals", "sets-compared"
         ),
@@ -192,7 +192,13 @@ def individuals_section(page: Composer, view: View) -> None:
     page.say(
         lead,
         tail,
-        *view.unsaid("ess-distribution", "undefined-individuals", "low-individuals", "high-pareto-k"),
+        *view.unsaid(
+            "ess-distribution",
+            "undefined-individuals",
+            "low-individuals",
+            "high-pareto-k",
+            "normalized-weights",
+        ),
     )
     page.add(table, figure)
 
@@ -219,8 +225,8 @@ def _pareto_figure(page: Composer, view: View) -> Figure | None:
         else ""
     )
     return page.figure(
-        f"ESS per draw against Pareto k{_drawn_for(view)}. "
-        f"{lines} above which an estimate from that many draws is unreliable.{sample}",
+        f"ESS per draw against Pareto k{_drawn_for(view)}. {lines} above which an estimate from that many "
+        f"draws is unreliable.{sample}",
         "Scatter plot of each individual’s ESS per draw against Pareto k.",
         LazyPicture("scatter", points=points, thresholds=guides),
     )
@@ -246,8 +252,8 @@ def sets_section(page: Composer, view: View) -> None:
                 for t, s in measures
             ),
         ],
-        f"Low: no ESS, or an ESS per draw below {thresholds.LOW_FRACTION:.2f} "
-        "or below half of that set’s median.",
+        f"Low: no ESS, or an ESS per draw below {thresholds.LOW_FRACTION:.2f} or below half of that set’s "
+        "median.",
         f"Of {len(low):,} who are low more than once, {len(rows)} are shown." if len(low) > len(rows) else "",
         view.alias_note,
     )
@@ -260,13 +266,7 @@ def sets_section(page: Composer, view: View) -> None:
 
 def likelihood_section(page: Composer, view: View) -> None:
     page.heading("Monte Carlo error of the likelihood")
-    if view.tables["likelihood"]["mcse"].isna().all():
-        page.say(
-            *view.unsaid("normalized-weights")
-            or ["The study’s likelihood cannot be estimated while an individual has no ESS."]
-        )
-        return
-    rows, sets, note = _set_rows(view, "likelihood")
+    rows, sets, note = _set_rows(view, "likelihood", _MOST_RUNS)
     columns = [
         *[sets] * (len(view.study.sets) > 1),
         Cells(maths("−2 log *L*"), numbers.fixed_column(rows["minus2_log_likelihood"], 2)),
@@ -280,7 +280,7 @@ def likelihood_section(page: Composer, view: View) -> None:
         view.of_focus("individuals").dropna(subset="variance_share").nlargest(_LOWEST // 2, "variance_share")
     )
     causes = None
-    if len(worst) > 1:
+    if len(worst) > 1 and view.of_focus("likelihood")["mcse"].notna().all():
         causes = page.table(
             f"Individuals who add most to the Monte Carlo variance{view.for_focus}.",
             [

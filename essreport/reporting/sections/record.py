@@ -7,6 +7,7 @@ from essreport.options import DocumentOptions
 from essreport.reporting import numbers
 from essreport.reporting.composer import Cells, Composer
 from essreport.reporting.document import Run, Wording, text
+from essreport.reporting.names import listed
 from essreport.reporting.view import View
 from essreport.results import recorded_options
 
@@ -16,14 +17,17 @@ _MOST_VALUES = 12
 def counted_section(page: Composer, view: View) -> None:
     page.heading("Who was counted")
     study = view.study
+    why = (
+        "covering none of the chosen times"
+        if study.layout == "intervals"
+        else "with no weight and no time or id"
+    )
+    left_out = (
+        f"{count(study.rows_left_out, 'row')} {why} {'was' if study.rows_left_out == 1 else 'were'} left out."
+    )
     page.say(
         _draws_counted(view) if study.importance else _rows_counted(view),
-        (
-            f"{count(study.rows_left_out, 'row')} with no weight and no time or id "
-            f"{'was' if study.rows_left_out == 1 else 'were'} left out."
-        )
-        if study.rows_left_out
-        else "",
+        left_out * bool(study.rows_left_out),
     )
     page.say(*study.description.notes)
     if facts := study.description.facts:
@@ -48,9 +52,10 @@ def _rows_counted(view: View) -> str:
     )
     if row["n"] == row["rows"]:
         return f"{rows} All of them contribute: no weight is zero or missing."
+    idle = listed(f"{what} in {row[f'n_{what}']:,}" for what in ("zero", "missing") if row[f"n_{what}"])
     return (
-        f"{rows} The weight is zero in {numbers.fixed(row['n_zero'])} and missing in "
-        f"{numbers.fixed(row['n_missing'])}, which leaves {numbers.fixed(row['n'])} that contribute."
+        f"{rows} The weight is {idle}, which leaves "
+        f"{count(row['n'], 'contributing row') if row['n'] else 'none'}."
     )
 
 

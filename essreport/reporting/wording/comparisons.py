@@ -18,12 +18,19 @@ def ess_range(f: Finding, x: Any, names: Names) -> str:
 
     across = f"Across {x.sets:,} {names.sets_are}"
     if names.study.importance:
-        return f"{across}, the typical individual’s ESS per draw is {spread(x.median_fraction, fraction)}."
+        found, runs = f"the median ESS per draw is {spread(x.median_fraction, fraction)}.", x.likelihood
+        if runs.runs > 1:
+            found += (
+                f" The estimate of −2\u00a0log\u00a0L runs from {fixed(runs.min, 2)} to "
+                f"{fixed(runs.max, 2)}, with a standard deviation of {significant(runs.sd, 2)}, against a "
+                f"median Monte Carlo error of {significant(runs.mcse, 2)}."
+            )
+        return f"{across}, {found}"
     if x.several_times:
         return f"{across}, the lowest ESS fraction over time is {spread(x.lowest_fraction, fraction)}."
     return (
-        f"{across}, the ESS is {spread(x.ess_at_lowest, ess)}, "
-        f"a fraction of {spread(x.lowest_fraction, fraction)}."
+        f"{across}, the ESS is {spread(x.ess_at_lowest, ess)}, a fraction of "
+        f"{spread(x.lowest_fraction, fraction)}."
     )
 
 
@@ -47,23 +54,25 @@ def sets_compared(f: Finding, x: Any, names: Names) -> str:
 
 @says("factor-cost")
 def factor_cost(f: Finding, x: Any, names: Names) -> str:
+    def name(factor: Any) -> str:
+        return f"“{names.set(factor.set.rpartition(', ')[0] if names.study.options.set else factor.set)}”"
+
     worst, *others = x.factors
-    rest = listed(f"{fraction(other.ess_fraction)} for {names.the_set(other.set)}" for other in others)
+    rest = listed(f"{fraction(other.ess_fraction)} for {name(other)}" for other in others)
+    lead = f"Of the weight’s factors, {name(worst)} costs most: by itself it"
+    if not x.clear:
+        lead = f"No one factor of the weight stands out: by itself {name(worst)}"
     return (
-        f"Of the weight’s factors, {names.the_set(worst.set)} costs most: "
-        "by itself it has an ESS fraction of "
-        f"{fraction(worst.ess_fraction)}{names.at(x.time)}, "
-        f"against {rest} and {fraction(x.ess_fraction)} for "
-        "the product."
+        f"{lead} has an ESS fraction of {fraction(worst.ess_fraction)}{names.at(x.time)}, against {rest} and "
+        f"{fraction(x.ess_fraction)} for the product."
     )
 
 
 @says("truncation")
 def truncation(f: Finding, x: Any, names: Names) -> str:
     return (
-        f"Truncating {as_given(x.percent)}% in each tail would change "
-        f"{count(x.n_changed, 'weight')} and raise "
-        f"the ESS{names.at(x.time)} from {ess(x.ess)} to {ess(x.ess_after)}, at the price of bias."
+        f"Truncating {as_given(x.percent)}% in each tail would change {count(x.n_changed, 'weight')} and "
+        f"raise the ESS{names.at(x.time)} from {ess(x.ess)} to {ess(x.ess_after)}, at the price of bias."
     )
 
 
@@ -74,11 +83,22 @@ def balance(f: Finding, x: Any, names: Names) -> str:
     )
     across = f" in any of the {names.sets_are}" if names.study.repeated else ""
     limit = f"{thresholds.IMBALANCE:.2f}"
-    left = (
-        f"; {x.unbalanced:,} of {count(x.covariates, 'covariate')} "
-        f"{'is' if x.unbalanced == 1 else 'are'} then above {limit}"
+    which = (
+        "every covariate"
+        if x.unbalanced == x.covariates
+        else f"{x.unbalanced:,} of {x.covariates:,} covariates"
     )
+    left = f", which leaves {which} above {limit}"
     return (
-        f"The largest standardized mean difference{names.at(f.time)}{across} "
-        f"is {before} before weighting and {after} after{left if x.unbalanced else ''}."
+        f"The largest standardized mean difference{names.at(f.time)}{across} is {before} before weighting "
+        f"and {after} after{left if x.unbalanced and x.covariates > 1 else ''}."
+    )
+
+
+@says("balance-unscalable")
+def balance_unscalable(f: Finding, x: Any, names: Names) -> str:
+    covariates = listed(map(names.column, x.covariates[:5]), len(x.covariates) - 5)
+    return (
+        f"After weighting, the groups differ in {covariates}. No standardized difference can be given, since "
+        "the standard deviation that would scale it is 0."
     )

@@ -18,8 +18,8 @@ def ess_distribution(f: Finding, x: Any, names: Names) -> str:
         extent = span(x.ess_min, x.ess_max, ess)
         found = (
             f"of {count(x.n_ok, 'individual')} {'ranges from' if ' to ' in extent else 'is'} {extent} out of "
-            f"{draws} each. The median is {ess(x.ess_p50)}, "
-            f"and the median ESS per draw is {fraction(x.fraction_p50)}"
+            f"{draws} each. The median is {ess(x.ess_p50)}, and the median ESS per draw is "
+            f"{fraction(x.fraction_p50)}"
         )
     return opening(f"{in_set(f, names)}the effective sample size (ESS) {found}.")
 
@@ -28,11 +28,12 @@ def ess_distribution(f: Finding, x: Any, names: Names) -> str:
 def undefined_individuals(f: Finding, x: Any, names: Names) -> str:
     reasons = {"only zero weights": x.all_zero, "a weight that is missing or infinite": x.invalid}
     found = listed(f"{n:,} {'has' if n == 1 else 'have'} {reason}" for reason, n in reasons.items() if n)
+    if not (x.all_zero and x.invalid):
+        found = "all their weights are zero" if x.all_zero else "a weight of theirs is missing or infinite"
     within = in_set(f, names) if x.sets == 1 else f"in {x.sets:,} of the {names.sets_are}, "
     return opening(
-        f"{within}there is no ESS for {count(x.undefined, 'individual')} "
-        f"({who(f, names, x.undefined)}): {found}. "
-        "The likelihood of the whole study cannot then be estimated from these draws."
+        f"{within}there is no ESS for {count(x.undefined, 'individual')} ({who(f, names, x.undefined)}): "
+        f"{found}. The likelihood of the whole study cannot then be estimated from these draws."
     )
 
 
@@ -53,8 +54,9 @@ def high_pareto_k(f: Finding, x: Any, names: Names) -> str:
     if names.study.people == 1:
         found = f"is {fixed(x.pareto_k, 2)}, {'above' if x.high else 'below'} {limit}"
     else:
-        whom = f"{x.high:,} of {count(x.individuals, 'individual')}" if x.high else "no individual"
-        found = f"exceeds {limit} for {whom} (highest: {fixed(x.pareto_k, 2)}, {who(f, names)})"
+        whom = count(x.individuals, "individual") + " with a k" * (x.individuals < x.all)
+        verdict = f"exceeds {limit} for {x.high:,} of" if x.high else f"is below {limit} for each of"
+        found = f"{verdict} {whom} (highest: {fixed(x.pareto_k, 2)}, {who(f, names)})"
     moral = (
         " With so heavy a tail, the ESS and the Monte Carlo error are themselves unreliable."
         if x.high
@@ -67,8 +69,8 @@ def high_pareto_k(f: Finding, x: Any, names: Names) -> str:
 def likelihood_error(f: Finding, x: Any, names: Names) -> str:
     blame = f"; {who(f, names)} account for {percent(x.variance_share)} of its variance" if f.people else ""
     return (
-        f"The estimate of −2\u00a0log\u00a0L is {fixed(x.minus2_log_likelihood, 2)}, with a "
-        f"Monte Carlo standard error of {significant(x.mcse, 2)}{blame}."
+        f"The estimate of −2\u00a0log\u00a0L is {fixed(x.minus2_log_likelihood, 2)}, with a Monte Carlo "
+        f"standard error of {significant(x.mcse, 2)}{blame}."
     )
 
 
@@ -86,7 +88,6 @@ def low_in_every_set(f: Finding, x: Any, names: Names) -> str:
         return f"No individual has a low ESS in {sets}."
     return (
         f"The ESS is low in {sets} for {count(x.always_low, 'individual')} ({who(f, names, x.always_low)}), "
-        f"and never above {fraction(x.best_fraction)} per draw. "
-        "That points to the proposal or to their data, "
-        "not to chance."
+        f"and never above {fraction(x.best_fraction)} per draw. That points to the proposal or to their "
+        "data, not to chance."
     )

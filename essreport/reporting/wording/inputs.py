@@ -20,10 +20,9 @@ def lookalike_labels(f: Finding, x: Any, names: Names) -> str:
 def own_times(f: Finding, x: Any, names: Names) -> str:
     return (
         f"Nearly everyone has times of their own: there are {x.times:,} different times, typically with "
-        f"{count(round(x.median_rows), 'row')} each. "
-        "The number of contributors at a time is then not the number "
-        "under follow-up, and the ESS by time misleads. Interval rows (the options start, stop and at) count "
-        "everyone who is under follow-up at chosen times."
+        f"{count(round(x.median_rows), 'row')} each. The number of contributors at a time is then not the "
+        "number under follow-up, and the ESS by time misleads. Interval rows (the options start, stop and "
+        "at) count everyone who is under follow-up at chosen times."
     )
 
 
@@ -32,6 +31,9 @@ def undefined_cells(f: Finding, x: Any, names: Names) -> str:
     places = listed(
         filter(None, (where(place, names).strip() for place in x.places)), x.cells - len(x.places)
     )
+    if len(x.places) > 1 and len({place.group for place in x.places}) == 1:
+        moments = listed((names.moment(place.time) for place in x.places), x.cells - len(x.places))
+        places = f"{where(x.places[0], names).strip().removesuffix(names.moment(f.time))}{moments}"
     why = "no weight is positive" if x.with_rows == x.cells else "nobody contributes"
     others = f" It is also undefined somewhere in {count(x.sets - 1, 'other set')}." if x.sets > 1 else ""
     return opening(f"{in_set(f, names)}the ESS is undefined{places and ' ' + places}, since {why}.{others}")
@@ -53,8 +55,8 @@ def few_contributors(f: Finding, x: Any, names: Names) -> str:
         else f" from {names.moment(start)} on"
     )
     return (
-        f"There are fewer than {limit} contributors{group}{when}{others}, "
-        f"and only {x.n:,}{names.at(x.time)}. {moral}"
+        f"There are fewer than {limit} contributors{group}{when}{others}, and only "
+        f"{x.n:,}{names.at(x.time)}. {moral}"
     )
 
 
@@ -75,6 +77,6 @@ def missing_weights(f: Finding, x: Any, names: Names) -> str:
 @says("out-of-range")
 def out_of_range(f: Finding, x: Any, names: Names) -> str:
     return (
-        "Some weights or their sums are too large or too small for a 64-bit number and are not shown. "
-        "The ESS and the shares do not depend on the scale, and are not affected."
+        "Some weights or their sums are too large or too small for a 64-bit number and are not shown. The "
+        "ESS and the shares do not depend on the scale, and are not affected."
     )

@@ -26,8 +26,8 @@ def ess_lowest(f: Finding, x: Any, names: Names) -> str:
     low = x.lowest
     detail = "" if low in (x.first, x.last) else f" ({ess(low.ess)} of {denominator(low, names).split()[0]})"
     return opening(
-        f"{in_set(f, names)}the effective sample size (ESS) goes from {first} to {last}. "
-        f"The ESS fraction is lowest{names.at(low.time)}, at {fraction(low.ess_fraction)}{detail}."
+        f"{in_set(f, names)}the effective sample size (ESS) goes from {first} to {last}. The ESS fraction is "
+        f"lowest{names.at(low.time)}, at {fraction(low.ess_fraction)}{detail}."
     )
 
 
@@ -44,8 +44,8 @@ def ess_overall(f: Finding, x: Any, names: Names) -> str:
 def concentration(f: Finding, x: Any, names: Names) -> str:
     extent = f"; weights run from {span(x.min, x.max, significant)}" if known(x.min) and known(x.max) else ""
     return (
-        f"Half of the total weight rests on {fixed(x.n_half)} of the {x.n:,} "
-        f"contributors ({percent(x.part)}){extent}."
+        f"Half of the total weight rests on {fixed(x.n_half)} of the {x.n:,} contributors "
+        f"({percent(x.part)}){extent}."
     )
 
 
@@ -59,26 +59,26 @@ def pooling_hides(f: Finding, x: Any, names: Names) -> str:
         )
     lead = f"Pooling hides most{names.at(x.time)}" if x.times > 1 else "Pooling hides a lower fraction"
     return (
-        f"{lead}: {names.the_group(x.group)} has an ESS fraction of {fraction(x.ess_fraction)} "
-        f"({ess(x.ess)} of {denominator(x, names)}), "
-        f"while the pooled fraction is {fraction(x.pooled)}.{often}"
+        f"{lead}: {names.the_group(x.group)} has an ESS fraction of {fraction(x.ess_fraction)} ({ess(x.ess)} "
+        f"of {denominator(x, names)}), while the pooled fraction is {fraction(x.pooled)}.{often}"
     )
 
 
 @says("group-lowest")
 def group_lowest(f: Finding, x: Any, names: Names) -> str:
+    pooled = " The pooled fraction is lower still, because the groups differ in their mean weight."
     return (
         f"Among the groups, the ESS fraction is lowest{where(x, names)}: {fraction(x.ess_fraction)} "
-        f"({ess(x.ess)} of {denominator(x, names)})."
+        f"({ess(x.ess)} of {denominator(x, names)}).{pooled if x.pooled < x.ess_fraction else ''}"
     )
 
 
 @says("between-groups")
 def between_groups(f: Finding, x: Any, names: Names) -> str:
     return (
-        f"Most of the pooled loss{names.at(x.time)} arises between the "
-        f"groups ({ess(x.between_loss)}, against "
-        f"{ess(x.within_loss)} within them), so each group’s own ESS says more than the pooled one."
+        f"{'Most' if x.within_loss >= 0.05 else 'All'} of the pooled loss{names.at(x.time)} arises between "
+        f"the groups ({ess(x.between_loss)}, against {ess(x.within_loss)} within them), so each group’s own "
+        "ESS says more than the pooled one."
     )
 
 
@@ -89,15 +89,14 @@ def dominant_weight(f: Finding, x: Any, names: Names) -> str:
 
 def _influence(x: Any, names: Names) -> str:
     return (
-        f"makes up {percent(x.max_share)} of the total{where(x, names)}; "
-        f"without it the ESS{' there' * bool(where(x, names))} would be "
-        f"{ess(x.ess_without)} instead of {ess(x.ess)}"
+        f"makes up {percent(x.max_share)} of the total{where(x, names)}; without it the "
+        f"ESS{' there' * bool(where(x, names))} would be {ess(x.ess_without)} instead of {ess(x.ess)}"
     )
 
 
 @says("dominant-person")
 def dominant_person(f: Finding, x: Any, names: Names) -> str:
-    worst = f" That weight {_influence(x.worst, names)}." if x.worst else ""
+    worst = f" Their weight {_influence(x.worst, names)}." if x.worst else ""
     return (
         f"One contributor, {who(f, names)}, carries the largest weight at {x.times_heaviest:,} of "
         f"{names.visits(x.times)}, reaching {significant(x.max_over_mean, 2)} times the mean.{worst}"
@@ -122,6 +121,7 @@ def ess_change(f: Finding, x: Any, names: Names) -> str:
     along = [(name, _size(size)) for name, size in ordered if size * x.change > 0]
     against = [f"{_size(size)} from {name}" for name, size in ordered if size * x.change < 0]
     change = f"{'fall' if x.change < 0 else 'rise'} of {_size(x.change)} in ESS"
+    change += "" if x.whole else f" from {names.moment(x.first.time)} to {names.moment(x.last.time)}"
     if len(along) == 1 and not against:
         return f"The {change} comes entirely from {along[0][0]}."
     made = listed(
@@ -171,8 +171,8 @@ def ess_rises(f: Finding, x: Any, names: Names) -> str:
         }
     often = f" at {x.rises:,} of {x.steps:,} steps, and most" if x.rises > 1 else ""
     return (
-        f"The ESS rises{often} {_step(x, names)}. "
-        f"The main reason is that {max(causes, key=causes.__getitem__)}."
+        f"The ESS rises{often} {_step(x, names)}. The main reason is that "
+        f"{max(causes, key=causes.__getitem__)}."
     )
 
 

@@ -65,9 +65,8 @@ def _render(name: str, template_dir: str | None, blocks: Iterable[Block], **valu
             f" ({error.name}, line {error.lineno})" if isinstance(error, jinja2.TemplateSyntaxError) else ""
         )
         raise EssReportError(
-            f"A template in {quote(template_dir)} does not work{where}: {error}. Correct it, "
-            "or remove it to use "
-            "the built-in one."
+            f"A template in {quote(template_dir)} does not work{where}: {error}. Correct it, or remove it to "
+            "use the built-in one."
         ) from None
 
 

@@ -17,9 +17,8 @@ try:
 except (OSError, ImportError):
     raise EssReportError(
         "A PDF needs the Pango library, which could not be loaded. On Debian or Ubuntu: apt install "
-        "libpango-1.0-0 libpangoft2-1.0-0 libharfbuzz-subset0 fonts-liberation. On Fedora: "
-        "dnf install pango. "
-        "On macOS: brew install pango. HTML, Word and Markdown work without it."
+        "libpango-1.0-0 libpangoft2-1.0-0 libharfbuzz-subset0 fonts-liberation. On Fedora: dnf install "
+        "pango. On macOS: brew install pango. HTML, Word and Markdown work without it."
     ) from None
 
 _CODE_POINT = re.compile(r"U\+([0-9A-Fa-f]{4,6})")

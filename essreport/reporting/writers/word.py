@@ -26,7 +26,7 @@ from essreport.reporting.document import (
 )
 
 _PAPER_MM = {"A4": (210, 297), "letter": (215.9, 279.4)}
-_TEXT_MM = 170
+_TEXT_MM, _NARROWEST_TEXT_MM = 170, 27
 _TWIPS_PER_MM = 56.7
 _MM_PER_CHARACTER, _CELL_PADDING_MM = 1.6, 2.6
 _RUN_PROPERTIES = {
@@ -163,12 +163,12 @@ def _column_twips(table: Table) -> list[int]:
             max(longest_word, *(len(plain(cell)) for cell in cells)) * _MM_PER_CHARACTER
             + _CELL_PADDING_MM * (2 - column.numeric)
         )
-    wrapping = sum(need for need, column in zip(needs, table.columns) if not column.numeric)
-    if sum(needs) > _TEXT_MM and wrapping:
-        part = max(_TEXT_MM - (sum(needs) - wrapping), 25) / wrapping
-        needs = [
-            need if column.numeric else need * min(part, 1) for need, column in zip(needs, table.columns)
-        ]
+    spare = [
+        0 if column.numeric else max(need - _NARROWEST_TEXT_MM, 0)
+        for need, column in zip(needs, table.columns)
+    ]
+    if (excess := sum(needs) - _TEXT_MM) > 0 and any(spare):
+        needs = [need - room * min(excess / sum(spare), 1) for need, room in zip(needs, spare)]
     return [round(need / sum(needs) * _TEXT_MM * _TWIPS_PER_MM) for need in needs]
 
 
