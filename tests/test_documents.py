@@ -200,8 +200,10 @@ def test_long_labels_and_large_numbers_stay_on_the_page():
     assert max(map(float, re.findall(rb'xMax="([\d.]+)"', boxes))) <= margin + 1
 
 
-def test_right_to_left_labels_are_drawn_as_outlines():
-    d = er.diagnose({"g": ["علاج", "b"], "w": [1, 2]}, weight="w", group="g")
+@pytest.mark.filterwarnings("ignore:No font")
+@pytest.mark.parametrize("label", ["علاج", "हिन्दी"])
+def test_labels_that_need_shaping_are_drawn_as_outlines(label):
+    d = er.diagnose({"g": [label, "b"], "w": [1, 2]}, weight="w", group="g")
     figure = next(block for block in er.report(d).document.blocks if isinstance(block, Figure))
     assert b"<text" not in figure.picture.svg
 

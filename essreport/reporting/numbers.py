@@ -7,7 +7,7 @@ from typing import Any
 DASH = "–"
 _SUPERSCRIPTS = str.maketrans("-0123456789", "⁻⁰¹²³⁴⁵⁶⁷⁸⁹")
 _MOST_DECIMALS = 5
-_MOST_CHARACTERS = 11
+_MOST_CHARACTERS = 9
 
 
 def known(value: Any) -> bool:

@@ -5,12 +5,14 @@ import threading
 import unicodedata
 import warnings
 from collections.abc import Iterable, Iterator, Mapping
+from contextlib import suppress
 from functools import cache
+from pathlib import Path
 from typing import Any
 
 import matplotlib as mpl
 import matplotlib.backends.backend_svg  # Now, while a helper has time to spare.
-from matplotlib.font_manager import fontManager, get_font
+from matplotlib.font_manager import findSystemFonts, fontManager, get_font
 
 from essreport.reporting.figures import charts
 from essreport.reporting.figures.canvas import STYLE, Canvas
@@ -27,8 +29,11 @@ def draw(chart: str, arguments: Mapping[str, Any], kind: str) -> tuple[bytes, se
         warnings.filterwarnings("ignore", message="Glyph|Matplotlib currently does not support")
         characters = set("".join(_texts(arguments.values())))
         families, lacking = _font_families(characters)
-        # SVG text can be selected, and its viewer finds the fonts; but WeasyPrint sets it left to right only.
-        as_text = kind == "svg" and not any(unicodedata.bidirectional(c) in ("R", "AL") for c in characters)
+        if lacking:
+            _add_new_fonts()
+            families, lacking = _font_families(characters)
+        # SVG text can be selected, and its viewer finds the fonts; but WeasyPrint sets it letter by letter.
+        as_text = kind == "svg" and not any(map(_needs_shaping, characters))
         mpl.rcdefaults()  # A user's matplotlibrc must not change the appendix.
         mpl.rcParams.update(
             STYLE | {"font.family": [*families, "sans-serif"], "svg.fonttype": "none" if as_text else "path"}
@@ -40,6 +45,10 @@ def draw(chart: str, arguments: Mapping[str, Any], kind: str) -> tuple[bytes, se
     return buffer.getvalue(), set() if as_text else lacking
 
 
+def _needs_shaping(character: str) -> bool:
+    return unicodedata.bidirectional(character) in ("R", "AL") or unicodedata.category(character)[0] == "M"
+
+
 def _texts(values: Iterable[Any]) -> Iterator[str]:
     for value in values:
         if isinstance(value, str):
@@ -49,8 +58,16 @@ def _texts(values: Iterable[Any]) -> Iterator[str]:
 
 
 @cache
+def _add_new_fonts() -> None:
+    """matplotlib lists the fonts only once, so it would not see one that we asked the user to install."""
+    for path in sorted(set(findSystemFonts()) - {font.fname for font in fontManager.ttflist}):
+        with suppress(OSError, RuntimeError, ValueError):  # Not every font is one that it can use.
+            fontManager.addfont(path)
+
+
+@cache
 def _glyphs(path: str) -> frozenset[int]:
-    return frozenset(get_font(path).get_charmap())
+    return frozenset(get_font(path).get_charmap() if Path(path).exists() else ())
 
 
 def _font_families(characters: set[str]) -> tuple[list[str], set[str]]:
