@@ -14,7 +14,7 @@ from essreport.threads import cores, map_threads
 
 _WIDEST_DIRECT_RANGE = 1 << 16
 _SPARSEST_DIRECT_IDS = 16
-_RUN_PROBE = 1024
+_RUN_PROBE, _RUNS_AT_ONCE = 1024, 1 << 20
 _FEWEST_HASHED_IN_PARTS = 1 << 22
 
 
@@ -107,12 +107,17 @@ class _Vocabulary:
 def _run_heads(column: pa.ChunkedArray) -> np.ndarray | None:
     """Where runs of one value begin, if it pays to hash only those: tables are mostly sorted by id."""
 
-    def differs(values: pa.ChunkedArray) -> np.ndarray:
-        return pc.not_equal(values[1:], values[:-1]).fill_null(True).to_numpy()
+    def heads(start: int, size: int = _RUNS_AT_ONCE) -> np.ndarray:
+        values = column[start : start + size + 1]
+        return (
+            pc.indices_nonzero(pc.not_equal(values[1:], values[:-1]).fill_null(True)).to_numpy().astype(int)
+            + start
+            + 1
+        )
 
-    if len(column) < _RUN_PROBE or differs(column[:_RUN_PROBE]).mean() > 0.5:
+    if len(column) < _RUN_PROBE or len(heads(0, _RUN_PROBE)) > _RUN_PROBE / 2:
         return None
-    return np.concatenate([[0], np.flatnonzero(differs(column)) + 1])
+    return np.concatenate([[0], *map_threads(heads, range(0, len(column) - 1, _RUNS_AT_ONCE), _RUNS_AT_ONCE)])
 
 
 class IdCoder:

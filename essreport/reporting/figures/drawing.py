@@ -36,7 +36,12 @@ def draw(chart: str, arguments: Mapping[str, Any], kind: str) -> tuple[bytes, se
         as_text = kind == "svg" and not any(map(_needs_shaping, characters))
         mpl.rcdefaults()  # A user's matplotlibrc must not change the appendix.
         mpl.rcParams.update(
-            STYLE | {"font.family": [*families, "sans-serif"], "svg.fonttype": "none" if as_text else "path"}
+            STYLE
+            | {
+                "font.family": [families[0], "sans-serif", *families[1:]],
+                "font.sans-serif": _FAMILIES,
+                "svg.fonttype": "none" if as_text else "path",
+            }
         )
         canvas, buffer = Canvas(), io.BytesIO()
         getattr(charts, chart)(canvas, **arguments)
