@@ -71,7 +71,7 @@ class _TimeAxis:
         if timeline.labels is None:
             months = x[-1] <= 120 and not x[-1] % 6
             locator = MaxNLocator(
-                int(room / 0.36),
+                int(room / (0.36 if x[-1] >= 100 else 0.28)),
                 steps=[1, 2, 3, 6, 10] if months else [1, 2, 5, 10],
                 integer=bool((x % 1 == 0).all()),
             )

@@ -206,10 +206,10 @@ def _importance_methods(page: Composer, views: Sequence[View]) -> None:
             "of the sum of these variances.",
         ),
         maths(
-            "Pareto *k* is the shape of a generalized Pareto distribution fitted to the largest min(*M*/5, "
-            "3√*M*) weights, by the method of Zhang and Stephens as in the R package loo. Its threshold is "
-            "min(1 − 1/log_{10}*M*, 0.7). It needs at least 21 draws, and is itself noisy with a few "
-            "hundred."
+            "Pareto *k* is the shape of a generalized Pareto distribution fitted to the largest fifth of "
+            "the weights, or the largest 3√*M* if those are fewer, by the method of Zhang and Stephens as "
+            "in the R package loo. Its threshold is 1\u00a0−\u00a0(log_{10}*M*)^{−1}, and at most 0.7. It "
+            "needs at least 21 draws, and is itself noisy with a few hundred."
         ),
         _when(
             smoothed,
