@@ -41,7 +41,7 @@ class Names:
         self._renamed = {old.strip(): new.strip() for old, _, new in (p.partition("=") for p in rename)}
 
     def column(self, name: str) -> str:
-        return printable(self._renamed.get(name, name))
+        return printable(self._renamed.get(name.strip(), name.strip()))
 
     def value(self, column: str | None, value: Any) -> str:
         label = _text(value)
