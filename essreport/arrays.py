@@ -25,6 +25,11 @@ def ranges(starts: np.ndarray, counts: np.ndarray) -> np.ndarray:
     return np.repeat(starts - starts_of(counts), counts) + np.arange(counts.sum())
 
 
+def lowest_at(values: np.ndarray) -> np.ndarray:
+    """Where the lowest value is along the last axis, passing over NaN; 0 if there is nothing else."""
+    return np.nan_to_num(values, nan=np.inf).argmin(axis=-1)
+
+
 def tally(codes: np.ndarray, n_codes: int) -> np.ndarray:
     """How many there are of each code."""
     if n_codes <= _FEW_CODES:

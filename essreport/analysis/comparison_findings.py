@@ -2,17 +2,17 @@
 
 from collections.abc import Iterator
 
-import numpy as np
 import pandas as pd
 
 from essreport.analysis import thresholds
 from essreport.analysis.findings import Finding, level_if
 from essreport.analysis.grid import Grid, plain_label
 from essreport.analysis.one_set import OneSet
+from essreport.arrays import lowest_at
 
 
 def comparison_findings(own: OneSet) -> Iterator[Finding]:
-    time = int(np.nan_to_num(own.pooled("ess_fraction"), nan=np.inf).argmin())
+    time = int(lowest_at(own.pooled("ess_fraction")))
     yield from _sets(own.grid, own.tables["sets"])
     yield from _factors(own, time)
     if "truncation" in own.tables:

@@ -72,15 +72,16 @@ _IMPORTANCE = {
     "out-of-range": (0, 10),
 }
 _LEAST_FOR_PAGE_ONE = 20
-_MOST_ON_PAGE_ONE = 6
+_MOST_ON_PAGE_ONE, _FEWEST_PER_ANALYSIS = 6, 2
 
 
 def ranked(findings: Iterable[Finding]) -> tuple[Finding, ...]:
     return tuple(sorted(findings, key=lambda finding: -finding.importance))
 
 
-def headline(findings: Iterable[Finding], most: int = _MOST_ON_PAGE_ONE) -> list[Finding]:
-    """The few that page one has room for."""
+def headline(findings: Iterable[Finding], n_analyses: int) -> list[Finding]:
+    """The few that page one has room for, when this many analyses share it."""
+    most = max(_MOST_ON_PAGE_ONE // n_analyses, _FEWEST_PER_ANALYSIS)
     return [finding for finding in findings if finding.importance >= _LEAST_FOR_PAGE_ONE][:most]
 
 

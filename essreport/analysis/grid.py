@@ -100,3 +100,7 @@ def whole_numbers(values: np.ndarray) -> pd.arrays.IntegerArray:
     """Counts that can be undefined."""
     missing = np.isnan(values.ravel())
     return pd.arrays.IntegerArray(np.where(missing, 0, values.ravel()).astype(np.int64), missing)
+
+
+def rows_of_set(table: pd.DataFrame, name: str) -> pd.DataFrame:
+    return table[table["set"] == name] if len(table["set"].cat.categories) > 1 else table

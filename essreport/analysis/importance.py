@@ -15,6 +15,7 @@ from essreport.analysis.importance_findings import importance_findings
 from essreport.analysis.individuals import STATUSES, analyse_block
 from essreport.analysis.pareto import FEWEST_DRAWS, k_threshold
 from essreport.analysis.result import Analysis
+from essreport.arrays import lowest_at
 from essreport.study import Study
 from essreport.weights import Draws, DrawSet
 
@@ -41,7 +42,7 @@ def analyse_draws(draws: Draws) -> Analysis:
         )
 
     distribution = table([_distribution(columns) for columns in sets])
-    focus = int(np.nan_to_num(distribution["fraction_p50"].to_numpy(), nan=np.inf).argmin())
+    focus = int(lowest_at(distribution["fraction_p50"].to_numpy()))
     all_ids = pa.concat_arrays(ids).to_pandas()
     person, distinct = (np.arange(len(all_ids)), all_ids) if len(sets) == 1 else pd.factorize(all_ids)
     alias = aliases(noun_of(study), person, _prominence(sets, focus, person, len(distinct)))

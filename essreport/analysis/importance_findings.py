@@ -7,6 +7,7 @@ import pandas as pd
 
 from essreport.analysis import thresholds
 from essreport.analysis.findings import Finding, Person, level_if
+from essreport.analysis.grid import rows_of_set
 from essreport.analysis.input_findings import lookalike_findings
 from essreport.study import Study
 
@@ -17,10 +18,10 @@ def importance_findings(study: Study, tables: Mapping[str, pd.DataFrame], focus:
     individuals, distribution = tables["individuals"], tables["distribution"]
     yield from lookalike_findings(study)
     yield from _undefined(individuals)
-    summary = distribution[distribution["set"] == focus].to_dict("records")[0]
+    summary = rows_of_set(distribution, focus).to_dict("records")[0]
     if not summary["n_ok"]:
         return
-    own = individuals[individuals["set"] == focus] if len(study.sets) > 1 else individuals
+    own = rows_of_set(individuals, focus)
     yield Finding("ess-distribution", "note", summary, focus)
     if summary["n_low"] and len(own) > 1:
         lowest = own.nsmallest(min(summary["n_low"], _NAMED), "ess_fraction")
@@ -64,7 +65,7 @@ def _likelihood(study: Study, likelihood: pd.DataFrame, own: pd.DataFrame, focus
     if study.options.normalized:
         yield Finding("normalized-weights", "note")
         return
-    numbers = likelihood[likelihood["set"] == focus].drop(columns="set").to_dict("records")[0]
+    numbers = rows_of_set(likelihood, focus).drop(columns="set").to_dict("records")[0]
     if pd.notna(numbers["mcse"]):
         worst = own.nlargest(_NAMED if len(own) > 2 * _NAMED and numbers["mcse"] > 0 else 0, "variance_share")
         numbers["variance_share"] = worst["variance_share"].sum()

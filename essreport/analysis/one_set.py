@@ -7,7 +7,7 @@ from typing import Any
 import numpy as np
 import pandas as pd
 
-from essreport.analysis.grid import Grid, Position
+from essreport.analysis.grid import Grid, Position, rows_of_set
 
 
 @dataclass(frozen=True)
@@ -28,8 +28,7 @@ class OneSet:
         return self[name][:, 0]
 
     def rows_of(self, table: str) -> pd.DataFrame:
-        rows = self.tables[table]
-        return rows[rows["set"] == self.name] if self.grid.shape[0] > 1 else rows
+        return rows_of_set(self.tables[table], self.name)
 
     def place(self, time: Position | None = None, cell: Position = 0) -> dict[str, Any]:
         when = None if time is None else self.grid.time_label(time)

@@ -20,6 +20,7 @@ from essreport.analysis.result import Analysis
 from essreport.analysis.scales import scale_of
 from essreport.analysis.slab import SlabResult, Task, analyse_slab
 from essreport.analysis.weight_findings import weight_findings
+from essreport.arrays import lowest_at
 from essreport.threads import map_threads, run_together
 from essreport.weights import Weights, WeightSet
 
@@ -77,9 +78,10 @@ def _analyse_set(weight_set: WeightSet, weights: Weights, percents: list[float])
     several_times = len(weights.times or ()) > 1
     task = Task(scale, len(weights.groups or ()), weights.study.linked, cuts, curves=not several_times)
     slabs = weight_set.map_slabs(partial(analyse_slab, task))
-    by_time = np.concatenate([np.array(slab.by_time).swapaxes(0, 1) for slab in slabs], axis=-1)
-    sums = Sums(*by_time)
-    sums = merged(sums._replace(shift=sums.shift.astype(slabs[0].by_time[0].shift.dtype)), scale)
+    fields = zip(
+        *(zip(*slab.by_time) for slab in slabs)
+    )  # Each field by slab, then by cut-off, then by time.
+    sums = merged(Sums(*(np.concatenate(field, axis=-1) for field in fields)), scale)
     lower, upper = scale.plain(np.vstack([[np.nan, np.nan], cuts])).T
     overall = {
         "lower": lower,
@@ -147,7 +149,7 @@ def _truncation_tables(
 
 def _lowest(ess: np.ndarray, fraction: np.ndarray) -> tuple[np.ndarray, dict[str, np.ndarray]]:
     """The time (the last axis) of the lowest ESS fraction; that fraction, and the ESS then."""
-    time = np.nan_to_num(fraction, nan=np.inf).argmin(axis=-1, keepdims=True)
+    time = lowest_at(fraction)[..., None]
     columns = {"lowest_fraction": fraction, "ess_at_lowest": ess}
     return time[..., 0], {name: np.take_along_axis(values, time, -1) for name, values in columns.items()}
 

@@ -9,7 +9,7 @@ import pyarrow.compute as pc
 
 from essreport.arrays import code_type, tally
 from essreport.ids import Ids
-from essreport.inputs.text import clean_text, is_text
+from essreport.inputs.text import clean_text, is_text, whole
 from essreport.threads import cores, map_threads
 
 _WIDEST_DIRECT_RANGE = 1 << 16
@@ -24,12 +24,6 @@ class Dictionary(NamedTuple):
     values: pa.Array
     counts: np.ndarray
     declared: bool
-
-
-def whole(values: pa.Array | pa.ChunkedArray) -> pa.Array:
-    if isinstance(values, pa.ChunkedArray):
-        return values.chunk(0) if values.num_chunks == 1 else values.combine_chunks()
-    return values
 
 
 def code_labels(column: pa.ChunkedArray) -> tuple[np.ndarray, Dictionary]:
@@ -66,7 +60,7 @@ def unify(dictionaries: Sequence[Dictionary]) -> tuple[Dictionary, list[np.ndarr
     return unified, np.split(places, edges)
 
 
-class _Vocabulary:
+class _Codebook:
     """Gives each distinct value a code that it keeps in later pieces. A missing value gets -1."""
 
     def __init__(self) -> None:
@@ -124,8 +118,8 @@ class IdCoder:
     """Gives each id a unit. With `dense`, units count from 0; otherwise an integer id may be its own."""
 
     def __init__(self, n_columns: int, dense: bool) -> None:
-        self._columns = [_Vocabulary() for _ in range(n_columns)]
-        self._pairs = [_Vocabulary() for _ in range(n_columns - 1)]
+        self._columns = [_Codebook() for _ in range(n_columns)]
+        self._pairs = [_Codebook() for _ in range(n_columns - 1)]
         self._direct: bool | None = False if dense or n_columns > 1 else None
 
     def __len__(self) -> int:
@@ -142,8 +136,8 @@ class IdCoder:
             missing = first.is_null().to_numpy() if first.null_count else None
             return (first if missing is None else first.fill_null(0)).to_numpy(), missing
         units = self._columns[0].encode(first)
-        for column, vocabulary, pairs in zip(columns[1:], self._columns[1:], self._pairs):
-            codes = vocabulary.encode(column)
+        for column, codebook, pairs in zip(columns[1:], self._columns[1:], self._pairs):
+            codes = codebook.encode(column)
             both = pa.array(units.astype(np.int64) << 32 | codes, mask=(units < 0) | (codes < 0))
             units = pairs.encode(pa.chunked_array([both]))
         return units, units < 0 if units.min(initial=0) < 0 else None

@@ -11,9 +11,9 @@ import pyarrow.compute as pc
 
 from essreport.arrays import pack, ranges
 from essreport.errors import EssReportError, UsageError, option, quote, quote_all
-from essreport.inputs.coding import whole
 from essreport.inputs.labels import RawLabels
 from essreport.inputs.source import Table
+from essreport.inputs.text import whole
 from essreport.inputs.times import time_levels
 from essreport.levels import Levels
 from essreport.options import AnalysisOptions
@@ -77,11 +77,9 @@ class Layout(Table):
         return self.table.place(origin)
 
 
-def _levels_of(
-    values: Sequence[object], name: str, options: AnalysisOptions, decimal: str = "."
-) -> tuple[Levels, np.ndarray]:
+def _levels_of(values: Sequence[object], name: str, options: AnalysisOptions) -> tuple[Levels, np.ndarray]:
     texts = pa.array([str(value) for value in values])
-    return time_levels(RawLabels(name, texts, False, decimal, lambda _: name), options)
+    return time_levels(RawLabels(name, texts, False, ".", lambda _: name), options)
 
 
 class Wide(Layout):
@@ -151,9 +149,8 @@ class Intervals(Layout):
         assert options.start and options.stop
         self._options = options
         self._ends = [options.start, options.stop]
-        if (
-            lists := [time for time in options.at if _LIST.fullmatch(str(time))]
-        ) and options.decimal != "comma":
+        lists = [time for time in options.at if _LIST.fullmatch(str(time))]
+        if lists and options.decimal != "comma":
             raise UsageError(
                 f"{option('at')} has {quote(lists[0])}. Give each time by itself, or write a decimal point."
             )

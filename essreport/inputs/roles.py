@@ -71,9 +71,9 @@ def _check_combination(options: AnalysisOptions, patterns: list[str]) -> None:
             raise UsageError(f"The column {quote(shared[0])} cannot be both a weight and the {option(role)}.")
     # Part of an id may be a label too, as the arm of a clone is.
     labels = (options.group, options.set, options.time)
-    printed = [name for name in options.covariates if name not in labels] + list(labels) * (
-        len(options.id) == 1
-    )
+    printed = [name for name in options.covariates if name not in labels]
+    if len(options.id) == 1:
+        printed += filter(None, labels)
     if shared := [name for name in options.id if name in printed]:
         raise UsageError(
             f"The column {quote(shared[0])} is an id, and has another role too, "

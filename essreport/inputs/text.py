@@ -14,11 +14,18 @@ def is_text(kind: pa.DataType) -> bool:
     return bool(pa.types.is_string(kind) or pa.types.is_large_string(kind) or pa.types.is_string_view(kind))
 
 
+def whole(values: pa.Array | pa.ChunkedArray) -> pa.Array:
+    """The values in one piece, without a copy if they are so already."""
+    if isinstance(values, pa.ChunkedArray):
+        return values.chunk(0) if values.num_chunks == 1 else values.combine_chunks()
+    return values
+
+
 def flat(values: pa.Array | pa.ChunkedArray) -> pa.Array:
     """The values in one piece, without dictionary encoding."""
     if pa.types.is_dictionary(values.type):
         values = values.cast(values.type.value_type)
-    return values.combine_chunks() if isinstance(values, pa.ChunkedArray) else values
+    return whole(values)
 
 
 def null_where(mask: pa.Array, values: pa.Array) -> pa.Array:

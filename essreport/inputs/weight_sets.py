@@ -33,9 +33,8 @@ class StoredSet(WeightSet):
         return map_threads(lambda pair: work(pair[0][pair[1]]), parts, largest)
 
     def map_slabs(self, work: Callable[[Slab], Result]) -> list[Result]:
-        rows = lru_cache(_SLABS_AT_HAND if self._linked else 0)(
-            self._rows
-        )  # Each is also two slabs' neighbour.
+        # Each slab is also the neighbour of two others.
+        rows = lru_cache(_SLABS_AT_HAND if self._linked else 0)(self._rows)
         largest = self._store.largest(self._slabs)
         try:
             return map_threads(lambda slab: work(self._slab(slab, rows)), self._slabs, largest, "Analysing")

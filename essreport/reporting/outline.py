@@ -20,7 +20,6 @@ from essreport.reporting.sections import (
 )
 from essreport.reporting.view import View, WeightsView
 
-_HEADLINES_IN_ALL = 6
 _SUMMARY_ROWS = 60
 
 
@@ -43,9 +42,7 @@ def compose(analyses: Sequence[Analysis], options: DocumentOptions) -> Document:
     page.heading("Main findings")
     for view, label in zip(views, labels):
         page.say(Run(f"{label}.", "strong") if several else "", view.scope)
-        page.bullets(
-            view.tell(headline(view.findings, max(_HEADLINES_IN_ALL // len(views), 2))), findings=True
-        )
+        page.bullets(view.tell(headline(view.findings, len(views))), findings=True)
     for view, label in zip(views, labels):
         if several:
             page.heading(label)

@@ -10,7 +10,7 @@ import pandas as pd
 from essreport import limits
 from essreport.analysis.aliases import noun_of
 from essreport.analysis.findings import Finding, Person
-from essreport.analysis.grid import plain_label
+from essreport.analysis.grid import plain_label, rows_of_set
 from essreport.analysis.result import Analysis
 from essreport.reporting.composer import Cells
 from essreport.reporting.names import Names
@@ -65,8 +65,7 @@ class View:
         return sentences
 
     def of_focus(self, table: str) -> pd.DataFrame:
-        rows = self.tables[table]
-        return rows[rows["set"] == self.focus] if len(self.study.sets) > 1 else rows
+        return rows_of_set(self.tables[table], self.focus)
 
     @property
     def for_focus(self) -> str:

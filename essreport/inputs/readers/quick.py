@@ -10,7 +10,7 @@ import pyarrow.csv as csv
 
 from essreport.inputs.readers.blocks import count_lines
 from essreport.inputs.readers.dialects import MISSING, Dialect
-from essreport.inputs.text import clean, flat, null_where
+from essreport.inputs.text import clean, flat, null_where, whole
 
 Data = bytes | bytearray
 
@@ -81,8 +81,7 @@ class QuickParser:
             )
         except pa.ArrowInvalid:
             return None
-        whole = (part.chunk(0) if part.num_chunks == 1 else part.combine_chunks() for part in table.columns)
-        return dict(zip(self.types, whole))
+        return dict(zip(self.types, map(whole, table.columns)))
 
     def _has_empty_row(self, data: Data) -> bool:
         offsets = pa.py_buffer(np.array([0, len(data)], np.int64))

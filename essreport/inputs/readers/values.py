@@ -10,6 +10,7 @@ import numpy as np
 import pyarrow as pa
 
 from essreport.errors import EssReportError, quote
+from essreport.inputs.text import whole
 
 
 def library(value: object) -> str | None:
@@ -64,8 +65,7 @@ def _from_pandas(values: Any, subject: str) -> pa.Array | pa.ChunkedArray:
     kind = values.dtype
     if isinstance(kind, pd.CategoricalDtype):
         codes = pd.Categorical(values).codes
-        levels = _from_pandas(kind.categories, subject)
-        levels = levels.combine_chunks() if isinstance(levels, pa.ChunkedArray) else levels
+        levels = whole(_from_pandas(kind.categories, subject))
         return pa.DictionaryArray.from_arrays(pa.array(codes, mask=codes < 0), levels, ordered=True)
     if isinstance(kind, pd.PeriodDtype | pd.IntervalDtype):
         return pa.array(list(map(str, values)), pa.string(), mask=np.asarray(pd.isna(values)))

@@ -4,6 +4,7 @@ import numpy as np
 import pandas as pd
 
 from essreport.analysis.grid import plain_label
+from essreport.arrays import lowest_at
 from essreport.reporting import numbers
 from essreport.reporting.composer import Cells, Composer, citing
 from essreport.reporting.document import Figure, Table, maths
@@ -134,7 +135,7 @@ def truncation_section(page: Composer, view: WeightsView) -> None:
         page.say("Truncation at the chosen percentiles would change no weight.")
         return
     given = view.of_focus("sets")
-    time = int(np.nan_to_num(view.values("ess_fraction")[:, 0], nan=np.inf).argmin())
+    time = int(lowest_at(view.values("ess_fraction")[:, 0]))
     cells = view.of_focus("truncated_cells").iloc[
         time * len(view.groups) :: len(view.groups) * len(view.times)
     ]

@@ -3,6 +3,7 @@
 import numpy as np
 
 from essreport.analysis.people import MOST_TELLING
+from essreport.arrays import lowest_at
 from essreport.reporting import numbers
 from essreport.reporting.composer import Cells, Composer, citing
 from essreport.reporting.document import Table
@@ -104,7 +105,7 @@ def pooling_section(page: Composer, view: WeightsView) -> None:
         return
     times = view.times_shown(_MOST_LOSS_ROWS + 3)
     fractions = view.values("ess_fraction")[times]
-    lowest = np.nan_to_num(fractions[:, 1:], nan=np.inf).argmin(axis=1) + 1
+    lowest = lowest_at(fractions[:, 1:]) + 1
     weakest = fractions[np.arange(len(times)), lowest]
     groups = [view.names.group(view.groups[c]) if np.isfinite(f) else "" for c, f in zip(lowest, weakest)]
     tied = (fractions[:, 1:] == weakest[:, None]).sum(axis=1) > 1

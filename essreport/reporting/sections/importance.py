@@ -4,6 +4,7 @@ import numpy as np
 import pandas as pd
 
 from essreport.analysis import thresholds
+from essreport.analysis.grid import rows_of_set
 from essreport.reporting import numbers
 from essreport.reporting.composer import Cells, Composer, citing
 from essreport.reporting.document import Figure, Table, maths
@@ -34,11 +35,6 @@ def _sets_drawn(view: View) -> list[tuple[str, int]]:
     return [(name, style) for style, (name, _) in enumerate(view.study.sets, 1)]
 
 
-def _of_set(view: View, table: str, name: str) -> pd.DataFrame:
-    rows = view.tables[table]
-    return rows[rows["set"] == name]
-
-
 def _drawn_for(view: View) -> str:
     return f"{view.for_focus}, which has the lowest median" if view.study.repeated else ""
 
@@ -48,9 +44,9 @@ def headline_figure(page: Composer, view: View) -> Figure | None:
         return None
     counts, ranked = [], []
     for name, style in _sets_drawn(view):
-        histogram = _of_set(view, "histogram", name)
+        histogram = rows_of_set(view.tables["histogram"], name)
         counts.append(Series(view.names.set(name), histogram["individuals"].to_numpy(), style))
-        fraction = np.sort(_of_set(view, "individuals", name)["ess_fraction"].dropna().to_numpy())
+        fraction = np.sort(rows_of_set(view.tables["individuals"], name)["ess_fraction"].dropna().to_numpy())
         # Densest at the low end, where each individual matters.
         steps = (
             spacing(1, max(len(fraction), 1), _MOST_POINTS // 2) for spacing in (np.geomspace, np.linspace)
@@ -119,7 +115,7 @@ def _bands_table(page: Composer, view: View) -> Table:
     ]
     for title, (_, row) in zip(sets.values, rows.iterrows()):
         counts = [
-            *_of_set(view, "bands", row["set"])["individuals"],
+            *rows_of_set(view.tables["bands"], row["set"])["individuals"],
             *row[[*undefined, "individuals", "n_high_k"]],
         ]
         several = len(view.study.sets) > 1
@@ -146,10 +142,10 @@ def distribution_section(page: Composer, view: View) -> None:
     page.add(quantiles, bands)
 
 
-def lowest_table(page: Composer, view: View, most: int = _LOWEST) -> Table:
+def lowest_table(page: Composer, view: View) -> Table:
     everyone = view.of_focus("individuals")
-    undefined = everyone[everyone["status"] != "ok"].head(most // 2)
-    rows = pd.concat([undefined, everyone.dropna(subset="ess").nsmallest(most, "ess_fraction")])
+    undefined = everyone[everyone["status"] != "ok"].head(_LOWEST // 2)
+    rows = pd.concat([undefined, everyone.dropna(subset="ess").nsmallest(_LOWEST, "ess_fraction")])
     columns = [
         *[view.people(rows)] * (len(everyone) > 1),
         Cells(maths("*M*"), numbers.fixed_column(rows["draws"])),
@@ -206,7 +202,7 @@ def individuals_section(page: Composer, view: View) -> None:
 def _pareto_figure(page: Composer, view: View) -> Figure | None:
     points, limits, thinned = [], [], False
     for name, style in _sets_drawn(view):
-        rows = _of_set(view, "individuals", name).dropna(subset=["pareto_k", "ess"])
+        rows = rows_of_set(view.tables["individuals"], name).dropna(subset=["pareto_k", "ess"])
         limits += rows["k_threshold"].agg(["min", "max"]).dropna().tolist()
         if len(rows) > _MOST_POINTS:
             thinned, step = True, -(-len(rows) // _MOST_POINTS)
