@@ -132,6 +132,16 @@ def test_clones_have_an_id_of_several_columns():
     assert d.dominant["id"][0] == "1 / B"
 
 
+def test_repeated_trials_may_be_the_groups():
+    table = pd.DataFrame(
+        [(person, trial, 1) for person in range(30) for trial in range(20)], columns=["id", "trial", "w"]
+    )
+    assert (
+        er.diagnose(table, weight="w", id=["id", "trial"], group="trial").cells["n"].tolist()
+        == [600] + [30] * 20
+    )
+
+
 def test_ids_are_text_as_typed_less_stray_spaces(small_pieces):
     small_pieces(2)
     table = {"id": ["007", "7", "é", " 007", "e\u0301"], "visit": [0, 0, 0, 1, 1], "w": [1] * 5}

@@ -11,6 +11,7 @@ from essreport import limits
 from essreport.inputs import scratch
 
 INTERVALS = {"start": "a", "stop": "b", "at": [1]}
+CLONES = {"w": [1] * 40, "i": [*range(20)] * 2, "arm": ["A"] * 20 + ["B"] * 20}
 MANY = np.arange(3 * limits.MAX_GROUPS)
 
 
@@ -56,6 +57,9 @@ MANY = np.arange(3 * limits.MAX_GROUPS)
             {"group": "g", "covariates": "x"},
             ["'<5'", "row 4"],
         ),
+        ({"w": [1] * 3, "t": ["D-14", "D-7", "D-1"]}, {"time": "t"}, ["`time_order`"]),
+        (CLONES, {"id": ["i", "arm"], "group": "i"}, ["'i'", "would print", "`group`"]),
+        (CLONES, {"id": ["i", "arm"], "set": "i"}, ["'i'", "would print", "`set`"]),
         ({"w": [1]}, {"start": "w"}, ["`stop`", "`at`"]),
         ({"weight": [70]}, {"weight": None}, ["`weight`", "never guessed"]),
         ({"w": [1]}, {"cumulate": True}, ["`id`", "`time`"]),

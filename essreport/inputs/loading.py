@@ -9,7 +9,7 @@ from essreport.digest import sha256_of
 from essreport.errors import UsageError, option
 from essreport.inputs.draw_sets import array_draws, stored_draws
 from essreport.inputs.filing import Filed
-from essreport.inputs.roles import assign_roles, check_kind
+from essreport.inputs.roles import assign_roles, check_kind, refuse_people_as_labels
 from essreport.inputs.scratch import Scratch
 from essreport.inputs.source import DrawArrays, Source
 from essreport.inputs.weight_sets import stored_weights
@@ -25,6 +25,8 @@ def load_weights(source: Source) -> Iterator[Weights | Draws]:
         stack.callback(hasher.shutdown, wait=False, cancel_futures=True)
         digests = [(file.name, hasher.submit(sha256_of, file.path)) for file in source.files]
         loaded = _load(source, stack)
+        if isinstance(loaded, Weights):
+            refuse_people_as_labels(loaded)
         inputs = tuple(InputDigest(name.encode(errors="replace").decode(), d.result()) for name, d in digests)
         yield replace(loaded, study=replace(loaded.study, inputs=inputs, description=source.description))
 

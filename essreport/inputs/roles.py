@@ -8,8 +8,10 @@ from essreport.inputs.columns import find_column, wide_columns
 from essreport.inputs.layouts import Intervals, Wide
 from essreport.inputs.source import Table
 from essreport.options import COLUMN_OPTIONS, AnalysisOptions
+from essreport.weights import Weights
 
 _MAY_BE_WIDE = ("weight", "multiply_by", "divide_by", "group")
+_MOST_ARMS = 12
 _ONLY_FOR = {
     "weights": (
         "time", "group", "start", "cumulate", "stabilized", "allow_negative", "time_order", "covariates",
@@ -96,6 +98,18 @@ def _check_combination(options: AnalysisOptions, patterns: list[str]) -> None:
         raise UsageError(f"Balance compares groups, so {option('covariates')} needs {option('group')}.")
     if options.log and options.allow_negative:
         raise UsageError(f"A log weight stands for no negative weight: leave out {option('allow_negative')}.")
+
+
+def refuse_people_as_labels(weights: Weights) -> None:
+    """Of several id columns, the person's has more values than the rest. Documents would print them."""
+    study = weights.study
+    for role, n_labels in (("group", len(weights.groups or ())), ("set", study.n_levels)):
+        column = getattr(study.options, role)
+        if column in study.options.id and n_labels > _MOST_ARMS and (study.people or 0) < n_labels**2:
+            raise UsageError(
+                f"The column {quote(column)} seems to be the person's id, which documents would print as the "
+                f"{option(role)}. If it is a site or the like, give a copy of it under another name."
+            )
 
 
 def _check_patterns(options: AnalysisOptions, patterns: list[str]) -> None:

@@ -62,6 +62,8 @@ def _with_minus_signs(labels: list[str]) -> list[str] | None:
     """A hyphen is a minus sign in "D-7" beside "D0", and mere punctuation if all are like "visit-1"."""
     hyphen = r"(?<=[^\W\d_])-(?=[0-9])"
     others = [label for label in labels if not re.search(hyphen, label)]
+    if all(re.fullmatch("d-[0-9]+", label) for label in labels):
+        return None  # D-14 and D-7 are as likely to be days before.
     if len(others) in (0, len(labels)):
         return labels
     if all(re.search(r"[^\W\d_]\+?[0-9]", label) for label in others):
