@@ -29,8 +29,8 @@ design_frame <- function(x, variables, calibrated, sampled) {
   if (!all(inside)) {
     frame$facts["Rows kept with weight zero"] <- number(sum(!inside))
     frame$notes <- c(frame$notes, paste(
-      "The design keeps rows that are outside its subset with a weight of zero, and cannot tell them from rows",
-      "whose weight was zero to begin with. Neither kind counts towards n."
+      "Rows with a weight of zero do not count towards n. The design does not record whether they were given that",
+      "weight or were left out later."
     ))
   }
   frame
