@@ -45,22 +45,28 @@ def install(args: argparse.Namespace) -> int:
 
 
 def call(args: argparse.Namespace) -> int:
-    """Each call is a folder with a request in it. The reply goes beside that, even if it is an error."""
-    from essreport.rbridge.literals import literal, read_json
+    from essreport.rbridge.serving import serve
+
+    serve(args.folder, lambda folder: _answer(folder, args.package_version))
+    return 0
+
+
+def _answer(folder: Path, package_version: str) -> dict[str, Any]:
+    """The reply to the request in a folder, even if it is an error."""
+    from essreport.rbridge.literals import read_json
 
     actions = {"check": lambda *_: {}, "diagnose": _diagnose, "save": _save, "markdown": _markdown}
     with dialect("r"), warnings.catch_warnings(record=True) as caught:
         warnings.simplefilter("always", EssReportWarning)
         try:
-            _check_version(args.package_version)
-            request = read_json(args.folder / "request.json")
+            _check_version(package_version)
+            request = read_json(folder / "request.json")
             with head_start(map(Path, request.get("outputs", []))):
-                reply = actions[request["action"]](request, args.folder)
+                reply = actions[request["action"]](request, folder)
         except EssReportError as error:
             reply = {"error": str(error)}
     reply["warnings"] = [str(w.message) for w in caught if issubclass(w.category, EssReportWarning)]
-    (args.folder / "reply.R").write_text(literal(reply), "ascii")
-    return 0
+    return reply
 
 
 def _check_version(package_version: str) -> None:
