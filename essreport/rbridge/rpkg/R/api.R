@@ -20,14 +20,14 @@ ess_report <- function(x, file, ...) {
 ess_build <- function(config = "essreport.toml", force = FALSE, only = NULL, dry_run = FALSE, jobs = NULL,
                       quiet = FALSE) {
   ask_python(function(folder) list(action = "check"))
-  done <- run_python(c(
-    "build", if (force) "--force", if (dry_run) "--dry-run", if (quiet) "--quiet",
+  done <- run_program(c(
+    python_command(), "build", if (force) "--force", if (dry_run) "--dry-run", if (quiet) "--quiet",
     sprintf("--only=%s", only), sprintf("--jobs=%s", jobs), "--", path.expand(config)
   ))
   if (length(done$output) > 0) message(paste(done$output, collapse = "\n"))
   trouble <- paste(done$errors, collapse = "\n")
   if (!done$status %in% c(0, 3)) signal_error(trouble, status = done$status)
-  if (nzchar(trouble)) warning(warningCondition(trouble, class = "essreport_warning"))
+  if (nzchar(trouble)) signal_warning(trouble)
   invisible(done$status)
 }
 

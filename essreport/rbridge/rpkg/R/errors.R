@@ -9,6 +9,10 @@ signal_error <- function(message, ...) {
   stop(errorCondition(message, ..., class = "essreport_error"))
 }
 
+signal_warning <- function(message) {
+  warning(warningCondition(message, class = "essreport_warning"))
+}
+
 refuse_object <- function(...) {
   refuse(..., " Put the weights in a data frame, pass that, and name their column with {{weight}}.")
 }

@@ -12,6 +12,7 @@ ess_install <- function(from = NULL, python = NULL) {
   base <- if (is.null(python)) Find(is_suitable, usual_pythons()) else if (python != "uv") given_python(python)
   folder <- own_environment()
   message("Installing the Python side of essreport in ", folder, ". This can take a few minutes.")
+  dismiss_python()
   replace_folder(folder, function() {
     make_environment(folder, base)
     pip <- c(own_python(), "-I", "-m", "pip", "install", "--quiet", "--no-input", "--no-user", "--prefer-binary")

@@ -1,0 +1,129 @@
+# A request to Python is a private folder, in which the reply then appears. `serving.py` is the other half.
+# Python may stay for further requests, which it hears of through a named pipe. It ends when that pipe or R is gone.
+
+# `write_request` may put files into the folder and returns the request. `read_reply` may read files from it.
+ask_python <- function(write_request, read_reply = function(reply, folder) reply) {
+  if (!has_python()) offer_install()
+  folder <- private_folder("essreport")
+  on.exit(unlink(folder, recursive = TRUE))
+  if (!on_windows()) {
+    janitor <- start_janitor(folder)
+    on.exit(dismiss_janitor(janitor), add = TRUE)
+  }
+  request <- write_request(folder)
+  write_json(request, file.path(folder, "request.json"))
+  reply <- reply_to(folder, may_stay(request))
+  if (!is.null(reply[["error"]])) signal_error(reply$error)
+  for (text in reply[["warnings"]]) signal_warning(text)
+  read_reply(reply, folder)
+}
+
+private_folder <- function(prefix) {
+  folder <- tempfile(prefix)
+  dir.create(folder, mode = "0700")
+  folder
+}
+
+# A killed R runs no on.exit(), but its pipes close. This shell then removes the folder, which holds a copy of the
+# data. setsid keeps it out of a kill of the whole group.
+start_janitor <- function(folder) {
+  script <- paste("trap '' HUP INT QUIT TERM; read line; rm -rf", shQuote(folder))
+  pipe(paste("exec $(command -v setsid >/dev/null && echo setsid) sh -c", shQuote(script)), "w")
+}
+
+# Without the line, close() would wait for every other process that has inherited the pipe.
+dismiss_janitor <- function(janitor) {
+  try(writeLines("", janitor), silent = TRUE)
+  try(close(janitor), silent = TRUE)
+}
+
+# `python` is the one that waits for a request, if any.
+kept <- new.env()
+
+# A Python that stays has neither R's standard input nor its other open files.
+may_stay <- function(request) {
+  reads_a_stream <- any(grepl("^(-$|/dev/)", unlist(request[c("table", "options")]), useBytes = TRUE))
+  !on_windows() && !isFALSE(getOption("essreport.keep_python")) && !reads_a_stream && !is.null(getwd())
+}
+
+reply_to <- function(folder, stay) {
+  python <- kept$python
+  kept$python <- NULL
+  # After an interrupt too, which stops Python's work.
+  on.exit(if (is.null(kept$python)) dismiss_python(python))
+  if (!stay || !resume_python(python, folder)) {
+    dismiss_python(python)
+    python <- start_python(folder, stay)
+  }
+  file <- file.path(folder, "reply.R")
+  waited <- 0
+  while (!file.exists(file) && tell_python(python)) {
+    Sys.sleep(pause <- min(0.001 + waited / 100, 0.1))
+    waited <- waited + pause
+  }
+  if (!file.exists(file)) no_answer(python)
+  reply <- read_literal(file)
+  if (isTRUE(reply[["stays"]])) kept$python <- python
+  reply
+}
+
+# What a process takes from R when it starts. Sys.getenv() without an argument fails on text that is not valid.
+circumstances <- function() {
+  list(Sys.getpid(), chosen_python(), Sys.getenv(character()), Sys.umask())
+}
+
+resume_python <- function(python, folder) {
+  write_text(getwd(), file.path(folder, "directory"))
+  identical(python$circumstances, circumstances()) && tell_python(python, basename(folder))
+}
+
+# Without a pipe, Python has ended when this returns.
+start_python <- function(folder, stay) {
+  command <- c(python_command(), "r-call", as.character(utils::packageVersion("essreport")), folder)
+  home <- private_folder(".essreport")
+  python <- list(owner = Sys.getpid(), circumstances = circumstances(), program = command[1], home = home)
+  logs <- file.path(home, c("output", "errors"))
+  pipe <- file.path(home, "requests")
+  # Held open until Python has it, so that the pipe has a reader from the start.
+  holder <- if (stay) open_pipe(pipe, "w+")
+  if (is.null(holder)) {
+    start_program(command, logs)
+  } else {
+    on.exit(close(holder))
+    start_program(command, logs, c(ESSREPORT_CALLER = paste(python$owner, pipe)), stdin = pipe, wait = FALSE)
+    python$pipe <- pipe
+  }
+  python
+}
+
+open_pipe <- function(path, mode) {
+  tryCatch(suppressWarnings(fifo(path, mode)), error = function(error) NULL)
+}
+
+# FALSE if Python has ended: a pipe that nobody reads cannot be opened for writing.
+tell_python <- function(python, lines = character()) {
+  connection <- if (!is.null(python$pipe)) open_pipe(python$pipe, "w")
+  if (is.null(connection)) {
+    return(FALSE)
+  }
+  on.exit(close(connection))
+  writeLines(lines, connection)
+  TRUE
+}
+
+# A fork of R leaves its parent's Python alone.
+dismiss_python <- function(python = kept$python) {
+  if (identical(python$owner, Sys.getpid())) unlink(python$home, recursive = TRUE)
+}
+
+.onUnload <- function(libpath) {
+  dismiss_python()
+}
+
+no_answer <- function(python) {
+  said <- paste(utils::tail(read_log(file.path(python$home, "errors")), 5), collapse = "\n")
+  if (!nzchar(said)) said <- "It may have been killed, or have run out of memory."
+  problem <- paste0(quoted(python$program), " gave no answer.\n", said)
+  if (grepl("No module named essreport|invalid choice|Unknown option", said)) no_python(problem)
+  signal_error(problem)
+}
