@@ -57,7 +57,7 @@ class _Caller:
     def __init__(self, pid: int, pipe: Path) -> None:
         os.kill(pid, 0)
         self._pid, self._pipe = pid, pipe
-        self._requests = open(pipe, "r+b", buffering=0)  # noqa: SIM115 (R sees our end by its closing)
+        self._requests = pipe.open("r+b", buffering=0)  # R sees our end by its closing.
         _close_inherited_files()
         # A timer, since a thread would rule out the forks of `head_start`.
         signal.signal(signal.SIGALRM, self._look)
@@ -84,9 +84,9 @@ class _Caller:
 
 def _close_inherited_files() -> None:
     """R's own pipes would not end while we held them. Standard input is no table either."""
-    with open(os.devnull) as nothing:
+    with Path(os.devnull).open() as nothing:
         os.dup2(nothing.fileno(), 0)
-    for number in map(int, os.listdir("/dev/fd")):
+    for number in [int(entry.name) for entry in Path("/dev/fd").iterdir()]:
         with suppress(OSError):
             if number > 2 and os.get_inheritable(number):
                 os.close(number)
