@@ -84,15 +84,20 @@ def _write_column(column: pa.ChunkedArray, path: Path) -> dict[str, Any]:
     written: dict[str, Any] = {"type": kind, "file": path.name}
     if kind in ("text", "factor"):
         levels = path.with_suffix(".levels")
-        texts = pc.replace_substring(values.dictionary.cast(pa.string()), "\0", "").to_pylist()
-        levels.write_bytes("\0".join([*texts, ""]).encode())
-        written |= {"levels": levels.name, "count": len(texts)}
+        levels.write_bytes(_ended_by_nul(values.dictionary.cast(pa.string())))
+        written |= {"levels": levels.name, "count": len(values.dictionary)}
         values = pc.add(values.indices.cast(pa.int32()), 1)
     if kind in ("double", "date", "datetime"):
         values.cast(pa.float64()).to_numpy(zero_copy_only=False).tofile(path)
     else:
         values.cast(pa.int32()).fill_null(_INTEGER_NA).to_numpy().tofile(path)
     return written
+
+
+def _ended_by_nul(texts: pa.Array) -> bytes:
+    """As R reads texts, which therefore cannot hold a NUL."""
+    together = pa.ListArray.from_arrays([0, len(texts)], pc.replace_substring(texts, "\0", ""))
+    return bytes(pc.binary_join(together, "\0")[0].as_buffer()) + b"\0"
 
 
 def _r_type(column: pa.ChunkedArray) -> tuple[str, pa.Array]:

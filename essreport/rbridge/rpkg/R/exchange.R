@@ -77,12 +77,10 @@ clock_seconds <- function(times) {
 }
 
 read_column <- function(column, rows, folder) {
-  read <- function(name, what, n) readBin(file.path(folder, name), what, n)
   stored <- if (column$type %in% c("double", "date", "datetime")) "double" else "integer"
-  values <- read(column$file, stored, rows)
-  if (stored == "double") values[is.na(values)] <- NA
-  levels <- if (!is.null(column[["levels"]])) read(column$levels, "character", column$count)
-  if (!is.null(levels)) Encoding(levels) <- "UTF-8"
+  values <- readBin(file.path(folder, column$file), stored, rows)
+  if (stored == "double" && anyNA(values)) values[is.na(values)] <- NA
+  levels <- if (!is.null(column[["levels"]])) read_texts(file.path(folder, column$levels), column$count)
   switch(column$type,
     logical = as.logical(values),
     date = .Date(values),
@@ -91,6 +89,13 @@ read_column <- function(column, rows, folder) {
     factor = structure(values, levels = levels, class = "factor"),
     values
   )
+}
+
+# Straight from a file, readBin() takes five times as long and cuts a text at 10,000 bytes.
+read_texts <- function(path, count) {
+  texts <- readBin(read_bytes(path), "character", count)
+  Encoding(texts) <- "UTF-8"
+  texts
 }
 
 read_table <- function(table, folder) {
