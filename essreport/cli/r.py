@@ -111,20 +111,21 @@ def _take_document_options(options: dict[str, Any]) -> dict[str, Any]:
 def _result_reply(result: "Diagnostics", folder: Path) -> dict[str, Any]:
     import pyarrow as pa
 
+    from essreport.rbridge.carried import write_carried
     from essreport.rbridge.exchange import write_tables
-    from essreport.results import write_json
 
-    (folder / "result.json").write_bytes(write_json([result.analysis], [result.messages], by_column=True))
     (folder / "result.txt").write_text(str(result).rstrip(), "utf-8", newline="\n")
     frames = {**result.tables, "findings": result.findings}
     tables = {name: pa.Table.from_pandas(frame, preserve_index=False) for name, frame in frames.items()}
+    write_carried(folder / "result.json", result.analysis, result.messages, tables)
     return {"kind": result.kind, "provenance": result.provenance, "tables": write_tables(folder, tables)}
 
 
 def _report(request: dict[str, Any], folder: Path) -> "Report":
     from essreport.api import load, report
+    from essreport.rbridge.carried import as_json
 
-    return report(*(load(folder / name) for name in request["results"]), **dict(request["options"]))
+    return report(*(load(as_json(folder / name)) for name in request["results"]), **dict(request["options"]))
 
 
 def _save(request: dict[str, Any], folder: Path) -> dict[str, Any]:
