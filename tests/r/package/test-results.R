@@ -100,3 +100,17 @@ test_that("a result that carries its JSON as text, as earlier releases made it, 
   ess_report(result, again <- tempfile(fileext = ".json"))
   expect_identical(readLines(again), readLines(now))
 })
+
+test_that("a later report is of the result as it was computed, whatever happens to its data frames", {
+  long <- strrep("x", 20000)
+  timed <- transform(visits, day = as.POSIXct(day) + 90, patient = sub("d", long, patient))
+  for (rows in list(visits, timed)) {
+    kept <- ess_report(rows, "now.json", weight = ~sw, id = ~patient, time = ~day, group = ~arm)
+    kept$cells$ess <- 0
+    ess_report(kept, "later.json")
+    expect_identical(readLines("later.json"), readLines("now.json"))
+  }
+  expect_true(long %in% kept$dominant$id)
+  attr(kept, "json") <- head(attr(kept, "json"), -100)
+  expect_refusal(ess_report(kept, "cut.json"), "not a whole")
+})
