@@ -7,7 +7,9 @@ from typing import TYPE_CHECKING, Any
 
 from essreport.errors import EssReportError, EssReportWarning, dialect, discreetly, nearest, option, quote
 from essreport.options import AnalysisOptions, DocumentOptions
+from essreport.support.formats import DOCUMENT_SUFFIXES, suffix_of
 from essreport.support.helpers import head_start
+from essreport.support.output import check_targets
 from essreport.version import VERSION
 
 if TYPE_CHECKING:
@@ -55,7 +57,7 @@ def _answer(folder: Path, package_version: str) -> dict[str, Any]:
     """The reply to the request in a folder, even if it is an error."""
     from essreport.rbridge.literals import read_json
 
-    actions = {"check": lambda *_: {}, "diagnose": _diagnose, "save": _save, "markdown": _markdown}
+    actions = {"check": _check, "diagnose": _diagnose, "save": _save, "markdown": _markdown}
     with dialect("r"), warnings.catch_warnings(record=True) as caught:
         warnings.simplefilter("always", EssReportWarning)
         try:
@@ -77,6 +79,18 @@ def _check_version(package_version: str) -> None:
         )
 
 
+def _check(request: dict[str, Any], folder: Path) -> dict[str, Any]:
+    """What can be refused without the data, before R spends time on them."""
+    options, files = dict(request.get("options", ())), [Path(name) for name in request.get("files", ())]
+    if files:
+        _take_document_options(options)
+    AnalysisOptions.parse(options)
+    for file in files:
+        suffix_of(file)
+    check_targets(files)
+    return {}
+
+
 def _diagnose(request: dict[str, Any], folder: Path) -> dict[str, Any]:
     from essreport.api import analyse, report
     from essreport.rbridge import HandOff
@@ -93,9 +107,8 @@ def _diagnose(request: dict[str, Any], folder: Path) -> dict[str, Any]:
     parsed = AnalysisOptions.parse(options)
     with discreetly("r", options, {"table": request["table"]}) if request["discreet"] else dialect("r"):
         result = analyse(source, parsed)
-    if outputs:
-        report(result, **document).save(*outputs)
-    return _result_reply(result, folder)
+    saved = _saved(report(result, **document), outputs) if outputs else {}
+    return saved | _result_reply(result, folder)
 
 
 def _take_document_options(options: dict[str, Any]) -> dict[str, Any]:
@@ -129,8 +142,13 @@ def _report(request: dict[str, Any], folder: Path) -> "Report":
 
 
 def _save(request: dict[str, Any], folder: Path) -> dict[str, Any]:
-    _report(request, folder).save(*request["outputs"])
-    return {}
+    return _saved(_report(request, folder), request["outputs"])
+
+
+def _saved(report: "Report", outputs: list[str]) -> dict[str, Any]:
+    report.save(*outputs)
+    has_document = any(suffix_of(Path(name)) in DOCUMENT_SUFFIXES for name in outputs)
+    return {"unstated": report.unstated} if has_document and report.unstated else {}
 
 
 def _markdown(request: dict[str, Any], folder: Path) -> dict[str, Any]:
