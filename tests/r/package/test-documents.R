@@ -53,3 +53,18 @@ test_that("ess_build builds, warns of a rule that is met, and stops at a bad con
   expect_warning(expect_identical(ess_build(quiet = TRUE), 3L), "primary", class = "essreport_warning")
   expect_identical(tryCatch(ess_build("absent.toml"), essreport_error = function(error) error$status), 2L)
 })
+
+test_that("a person, and no script or knitted document, is told what the appendix leaves unstated", {
+  said <- function(code, ...) {
+    input <- c("library(essreport)", code)
+    lines <- system2(file.path(R.home("bin"), "R"), c("--no-echo", "--no-save", ...), TRUE, TRUE, input = input)
+    sum(grepl("does not say how the weights were made. Add that with `definition`.", lines, fixed = TRUE))
+  }
+  expect_identical(said("ess_report(ess_report(1:3, 'a.md'), 'b.md')", "--interactive"), 2L)
+  expect_identical(said("ess_report(1:3, 'a.md')"), 0L)
+  quiet <- c(
+    "ess_report(1:3, 'a.csv')", "ess_report(1:3, 'a.md', definition = 'By design.')",
+    "cat(knitr::knit(text = c('```{r}', 'ess_report(1:3, \"a.md\")', '```')))"
+  )
+  expect_identical(said(quiet, "--interactive"), 0L)
+})

@@ -102,3 +102,13 @@ test_that("options that do not fit are refused", {
     expect_refusal(do.call(ess_diagnose, c(list(1:3), option)), names(option))
   }
 })
+
+test_that("a slip in an option or an output is refused before the model is run", {
+  unrun <- toy(log_joint = function(i, b) stop("The model ran."))
+  saveRDS(unrun, "unrun.rds")
+  expect_refusal(ess_diagnose(unrun, ndraws = 10), "Did you mean 'n_draws'?")
+  expect_refusal(ess_diagnose("unrun.rds", target_mcse = 0), "above 0")
+  expect_refusal(ess_report(list(a = unrun), "a.html", titel = "A"), "Did you mean 'title'?")
+  expect_refusal(ess_report(unrun, "a.txt"), "format of 'a.txt'")
+  expect_refusal(ess_report(unrun, "unrun.rds/a.html"), "Cannot write")
+})

@@ -1,6 +1,5 @@
 ess_diagnose <- function(x, ...) {
-  options <- user_options(...)
-  ask_python(function(folder) analysis_request(x, options, folder), read_diagnostics)
+  analyse(x, user_options(...))
 }
 
 ess_report <- function(x, file, ...) {
@@ -8,13 +7,13 @@ ess_report <- function(x, file, ...) {
     refuse("Name the files to write, as in ess_report(x, \"appendix.pdf\"). Put several results in one list().")
   }
   options <- user_options(...)
-  outputs <- list(outputs = as.list(path.expand(bare(file))))
+  outputs <- as.list(path.expand(bare(file)))
   results <- if (is_diagnostics(x)) list(x) else x
   if (is_plain_list(results) && any(vapply(results, is_diagnostics, NA))) {
-    ask_python(function(folder) c(results_request("save", results, options, folder), outputs))
+    ask_python(function(folder) c(results_request("save", results, options, folder), list(outputs = outputs)))
     return(invisible(x))
   }
-  invisible(ask_python(function(folder) c(analysis_request(x, options, folder), outputs), read_diagnostics))
+  invisible(analyse(x, options, outputs))
 }
 
 ess_build <- function(config = "essreport.toml", force = FALSE, only = NULL, dry_run = FALSE, jobs = NULL,
@@ -39,13 +38,22 @@ is_diagnostics <- function(x) {
   "ess_diagnostics" %in% oldClass(x)
 }
 
-analysis_request <- function(x, options, folder) {
+analyse <- function(x, options, outputs = list()) {
+  force(options)
   if (is.null(x)) refuse("The weights are NULL. Check the name of the object or of its field.")
+  sendable <- sendable_options(options)
+  # Sampling can take minutes, and a file may hold a fit.
+  if (holds_fits(x) || is_r_file(x)) {
+    ask_python(function(folder) list(action = "check", options = sendable, files = outputs))
+  }
   table <- if (!is.null(one_text(x)) && !is_r_file(x)) path.expand(x)
-  hand_off(if (is.null(table)) x, options, folder)
   # A knitted document keeps the errors and warnings of its chunks.
-  discreet <- isTRUE(getOption("knitr.in.progress")) && !isTRUE(options[["show_ids"]])
-  list(action = "diagnose", table = table, options = sendable_options(options), discreet = discreet)
+  discreet <- is_knitting() && !isTRUE(options[["show_ids"]])
+  write_request <- function(folder) {
+    hand_off(if (is.null(table)) x, options, folder)
+    list(action = "diagnose", table = table, options = sendable, outputs = outputs, discreet = discreet)
+  }
+  ask_python(write_request, read_diagnostics)
 }
 
 results_request <- function(action, results, options, folder) {

@@ -13,6 +13,11 @@ signal_warning <- function(message) {
   warning(warningCondition(message, class = "essreport_warning"))
 }
 
+# Whether a person sees the messages. From cron, each would be a mail.
+is_watched <- function() {
+  interactive() || isatty(stderr())
+}
+
 refuse_object <- function(...) {
   refuse(..., " Put the weights in a data frame, pass that, and name their column with {{weight}}.")
 }

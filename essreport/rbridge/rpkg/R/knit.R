@@ -10,6 +10,10 @@ knit_print.ess_diagnostics <- function(x, options = list(), inline = FALSE, ...)
   )
 }
 
+is_knitting <- function() {
+  isTRUE(getOption("knitr.in.progress"))
+}
+
 knitting_host <- function(options) {
   earlier <- earlier_sections()
   quarto <- !is.null(knitr::opts_knit$get("quarto.version"))
@@ -29,7 +33,7 @@ knitting_host <- function(options) {
 earlier_sections <- function() {
   fresh <- is.null(knitr::pandoc_to()) && is.null(knitr::opts_knit$get("essreport.started"))
   if (fresh) knitr::knit_meta("ess_section", clean = TRUE)
-  if (isTRUE(getOption("knitr.in.progress"))) knitr::opts_knit$set(essreport.started = TRUE)
+  if (is_knitting()) knitr::opts_knit$set(essreport.started = TRUE)
   unique(Filter(function(entry) inherits(entry, "ess_section"), knitr::knit_meta(clean = FALSE)))
 }
 

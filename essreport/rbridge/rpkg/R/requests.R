@@ -15,6 +15,8 @@ ask_python <- function(write_request, read_reply = function(reply, folder) reply
   reply <- reply_to(folder, may_stay(request))
   if (!is.null(reply[["error"]])) signal_error(reply$error)
   for (text in reply[["warnings"]]) signal_warning(text)
+  # It is for the author, and a knitted document would keep it.
+  if (!is.null(reply[["unstated"]]) && is_watched() && !is_knitting()) message(reply$unstated)
   read_reply(reply, folder)
 }
 

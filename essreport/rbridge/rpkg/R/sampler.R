@@ -82,7 +82,7 @@ with_seed <- function(seed, code) {
 
 # Returns a function to call with each number of draws made. A run of under a second says nothing.
 progress_of <- function(total) {
-  tell <- getOption("essreport.progress", interactive() || isatty(stderr()))
+  tell <- getOption("essreport.progress", is_watched())
   if (isTRUE(tell)) tell <- print_progress
   done <- 0
   due <- proc.time()[["elapsed"]] + 1
