@@ -63,8 +63,7 @@ response_name <- function(formula) {
 # The formula's response among the variables, as a named list, if `codes` is a recoding of it.
 coded_column <- function(x, variables, codes) {
   name <- if (length(field(x, "formula")) == 3) all.vars(field(x, "formula")[[2]])
-  pattern <- function(values) match(bare(values), bare(values))
-  if (length(name) == 1 && identical(pattern(variables[[name]]), pattern(codes))) variables[name]
+  if (length(name) == 1 && identical(row_pattern(variables[[name]]), row_pattern(codes))) variables[name]
 }
 
 ess_weights.weightitMSM <- function(x, ...) {

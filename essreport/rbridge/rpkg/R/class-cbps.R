@@ -36,7 +36,7 @@ cbps_dose <- function(frame, x) {
 
 cbps_frame <- function(x) {
   weights <- bare(required_field(x, "weights"))
-  alignment <- fit_alignment(x, NULL, length(weights), NULL)
+  alignment <- fit_alignment(x, length(weights))
   frame <- ess_frame(
     list("balancing weight" = weights),
     take_rows(columns_with_rows(alignment$rows, field(x, "data")), alignment$positions),

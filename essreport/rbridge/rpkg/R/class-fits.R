@@ -50,7 +50,7 @@ has_response <- function(x, type) {
 fit_frame <- function(x, weights, rows, package, more = NULL) {
   used <- attribute(field(x, "model"), "row.names") %||% attr(field(x, "residuals"), "names")
   data <- field(x, "data") %||% field(x, "survey.design", "variables")
-  alignment <- fit_alignment(x, used, rows, data)
+  alignment <- fit_alignment(x, rows, used, data)
   stored <- if (!is.null(alignment$positions) && is.data.frame(data)) {
     take_rows(columns_with_rows(alignment$rows, data), alignment$positions)
   }
@@ -78,7 +78,7 @@ omitted_fact <- function(x) {
   c("Rows omitted for missing values" = if (omitted > 0) number(omitted))
 }
 
-fit_alignment <- function(x, used, rows, data) {
+fit_alignment <- function(x, rows, used = NULL, data = NULL) {
   if (is.data.frame(data)) {
     all_rows <- attribute(data, "row.names")
     positions <- match(used, all_rows)

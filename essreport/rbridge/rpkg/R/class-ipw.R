@@ -86,7 +86,11 @@ ipwtm_weights <- function(x) {
   frame$options$group <- if (!censoring && has_arms(x)) keys$exposure
   frame$traits$exposure <- if (!has_arms(x)) keys$exposure
   frame$facts["Over time"] <- "already cumulative"
-  frame$alignment <- c(list(needs_data = TRUE), if (all(lengths(keys) == 1)) ipwtm_checks(x, keys, type, at_risk))
+  frame$objection <- list(unless = "data", message = paste(
+    "A result of ipwtm() holds no ids and no times. Pass the table that it was fitted on with {{data}},",
+    "with its rows in the same order."
+  ))
+  if (all(lengths(keys) == 1)) frame$alignment <- ipwtm_checks(x, keys, type, at_risk)
   if (all(at_risk) && is.null(frame$alignment$totals)) {
     frame$notes <- c(frame$notes, paste(
       "The object holds nothing by which to check the order of its rows. The data are taken to be in the order",

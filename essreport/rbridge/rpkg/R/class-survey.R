@@ -58,12 +58,6 @@ first_stage <- function(x, part) {
   utils::head(columns_of(field(x, part)), 1)
 }
 
-row_pattern <- function(...) {
-  codes <- lapply(Filter(length, list(...)), function(values) match(bare(values), bare(values)))
-  keys <- do.call(paste, codes)
-  match(keys, keys)
-}
-
 strata_of <- function(x) {
   if (isTRUE(field(x, "has.strata"))) first_stage(x, "strata")[[1]]
 }
@@ -121,7 +115,7 @@ design_layout <- function(x, inside) {
   if (length(units) != length(inside)) {
     return(NULL)
   }
-  strata <- if (isTRUE(field(x, "has.strata"))) bare(bare(field(x, "strata"))[[1]])[inside]
+  strata <- bare(strata_of(x))[inside]
   units <- bare(units)[inside]
   # Clusters need not have different names in different strata.
   clusters <- sum(lengths(lapply(split(units, strata %||% 1L), unique)))

@@ -119,7 +119,7 @@ with_followed_units <- function(frame, data) {
 
 # Each row that has a later one with the same keys, and that later one.
 consecutive_rows <- function(keys, starts) {
-  unit <- do.call(paste, lapply(unname(keys), function(values) match(bare(values), bare(values))))
+  unit <- do.call(row_pattern, unname(keys))
   sorted <- order(unit, starts, method = "radix")
   same <- which(unit[sorted][-1] == utils::head(unit[sorted], -1))
   list(earlier = sorted[same], later = sorted[same + 1])
@@ -137,7 +137,6 @@ asking_for_id <- function(frame, problem) {
 
 ess_weights.survfit <- function(x, data = NULL, ...) {
   roles <- survfit_columns(x)
-  omitted <- bare(field(x, "na.action"))
   rows <- sum(required_field(x, "n"))
   weights <- if (is.null(roles[["weight"]])) list("model weight" = rep(1, rows)) else list()
   frame <- new_frame(
@@ -145,8 +144,7 @@ ess_weights.survfit <- function(x, data = NULL, ...) {
     facts = c(class_fact(x, "survival"), omitted_fact(x)),
     notes = "A survfit keeps only its curves. The rows are those of its data, in the columns that its call names."
   )
-  everyone <- rows + length(omitted)
-  frame$alignment <- list(rows = everyone, positions = setdiff(seq_len(everyone), omitted), all_from_data = TRUE)
+  frame$alignment <- c(fit_alignment(x, rows), all_from_data = TRUE)
   frame$options$at <- round_times(required_field(x, "time"), 0)
   if (!is.null(roles[["start"]])) frame <- with_followed_units(frame, data)
   if (is.null(data) && !identical(frame$objection$unless[1], "id")) {

@@ -28,14 +28,10 @@ ess_weights.TE_msm <- function(x, ...) {
   with_trial_roles(frame)
 }
 
-slot_of <- function(x, ...) {
-  Reduce(attribute, c(...), x)
-}
-
 # The latest of its tables counts: the one that was fitted, the one that was loaded, or the whole expansion.
 trial_sequence_weights <- function(x) {
-  loaded <- slot_of(x, "outcome_data", "data")
-  frame <- if (!is.null(field(loaded, "w")) && !"w" %in% slot_of(x, "outcome_model", "adjustment_vars")) {
+  loaded <- attribute(x, "outcome_data", "data")
+  frame <- if (!is.null(field(loaded, "w")) && !"w" %in% attribute(x, "outcome_model", "adjustment_vars")) {
     expanded_trials(x, loaded, field(loaded, "w"), fitted_trial_note)
   } else {
     unfitted_trials(x, if (length(loaded) > 0) loaded else stored_expansion(x))
@@ -45,12 +41,12 @@ trial_sequence_weights <- function(x) {
     models <- attribute(x, if (kind == "Switching") "switch_weights" else "censor_weights")
     frame <- with_models(frame, kind, attribute(models, "denominator"), attribute(models, "numerator"))
   }
-  frame$factors <- trial_factors(slot_of(x, "data", "data"), frame)
+  frame$factors <- trial_factors(attribute(x, "data", "data"), frame)
   frame
 }
 
 stored_expansion <- function(x) {
-  store <- slot_of(x, "expansion", "datastore")
+  store <- attribute(x, "expansion", "datastore")
   if (!isTRUE(attribute(store, "N") > 0)) {
     refuse("This trial sequence has no expanded trials yet. Run calculate_weights() and expand_trials() on it.")
   }

@@ -99,8 +99,7 @@ read_texts <- function(path, count) {
 }
 
 read_table <- function(table, folder) {
-  columns <- lapply(table$columns, read_column, table$rows, folder)
-  structure(columns, class = "data.frame", row.names = .set_row_names(table$rows))
+  list2DF(lapply(table$columns, read_column, table$rows, folder), table$rows)
 }
 
 read_bytes <- function(path) {

@@ -14,8 +14,9 @@ required_field <- function(x, ...) {
   )
 }
 
-attribute <- function(x, name) {
-  attr(x, name, exact = TRUE)
+attribute <- function(x, ...) {
+  for (name in c(...)) x <- attr(x, name, exact = TRUE)
+  x
 }
 
 bare <- function(x) {
@@ -156,4 +157,11 @@ data_columns <- function(frame, data) {
     return(columns)
   }
   if (isTRUE(rows == frame$alignment[["rows"]])) take_rows(columns, frame$alignment$positions) else list()
+}
+
+# Equal for rows that agree in all of the columns.
+row_pattern <- function(...) {
+  codes <- lapply(Filter(length, list(...)), function(values) match(bare(values), bare(values)))
+  keys <- do.call(paste, codes)
+  match(keys, keys)
 }

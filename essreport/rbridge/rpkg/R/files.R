@@ -4,11 +4,15 @@ is_r_file <- function(x) {
   !is.null(one_text(x)) && grepl("\\.(rds|rdata|rda)$", x, ignore.case = TRUE)
 }
 
-# A named list of the objects in the file. That of an .rds has one, with no name.
-read_r_file <- function(path) {
+need_file <- function(path) {
   if (!file.exists(path) || dir.exists(path)) {
     refuse("There is no file ", quoted(path), ". Check the name and the working folder.")
   }
+}
+
+# A named list of the objects in the file. That of an .rds has one, with no name.
+read_r_file <- function(path) {
+  need_file(path)
   # Either kind is often saved under the other's suffix. The warnings are about absent packages.
   attempt <- function(read) tryCatch(suppressWarnings(read()), error = identity)
   from_rds <- attempt(function() list(readRDS(path)))

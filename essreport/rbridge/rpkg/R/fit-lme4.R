@@ -6,8 +6,8 @@ ess_integrand.lmerMod <- function(fit, data = NULL, ...) {
   if (length(groups) > 1) {
     refuse_feature("lme4", "several grouping factors (nested or crossed)", "Refit with one, or write")
   }
-  predictors <- attribute(attribute(fit, "pp"), ".xData")
-  response <- attribute(attribute(fit, "resp"), ".xData")
+  predictors <- attribute(fit, "pp", ".xData")
+  response <- attribute(fit, "resp", ".xData")
   dims <- attribute(fit, "devcomp")$dims
   numbers <- attribute(fit, "devcomp")$cmp
   linear <- dims[["GLMM"]] == 0

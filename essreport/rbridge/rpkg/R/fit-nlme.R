@@ -75,7 +75,7 @@ lme_predictor <- function(fit, data, sorted) {
 nlme_predictor <- function(fit, data) {
   formula <- call_argument(fit, "model")
   if (is.name(formula)) formula <- get0(as.character(formula), globalenv())
-  if (!is.call(formula) || !identical(formula[[1]], as.name("~"))) {
+  if (!is_formula(formula)) {
     refuse("This nlme fit's call does not hold its model's formula. Refit with the formula written in the call.")
   }
   home <- environment(formula) %||% globalenv()

@@ -145,9 +145,7 @@ sampling_notes <- function(models, samples) {
 
 # The table is essreport's own, so nothing that names or changes its columns applies.
 refuse_options_for_fit <- function(options) {
-  columns <- c(
-    "weight", "id", "set", "draw", "effects", "sets_are", "multiply_by", "divide_by", "draws_in", "missing", "subset"
-  )
+  columns <- c("weight", "id", "set", "draw", "effects", "sets_are", factor_options, "draws_in", "missing", "subset")
   given <- c(intersect(columns, names(options)), Filter(function(name) isFALSE(options[[name]]), c("log", "raw")))
   if (length(given) > 0) refuse("essreport makes the draws for a fitted model: leave out {{", given[1], "}}.")
 }
@@ -157,7 +155,7 @@ fit_data <- function(entry, workspace) {
   source <- read_source(entry, "data", workspace)
   path <- one_text(entry)
   if (is.null(source) && isTRUE(grepl("\\.csv$", path, ignore.case = TRUE))) {
-    if (!file.exists(path)) refuse("There is no file ", quoted(path), ". Check the name and the working folder.")
+    need_file(path)
     source <- list(object = utils::read.csv(path, check.names = FALSE, encoding = "UTF-8"), file = path.expand(path))
   }
   if (!is.null(entry) && !is.data.frame(source$object)) {

@@ -12,12 +12,6 @@ hand_off <- function(x, options, folder) {
   }
   data <- read_source(options[["data"]], "data", main$objects)
   frame <- if (!is.null(x)) weights_of(main$object, options, options[["weight"]], data$object)
-  if (isTRUE(frame$alignment$needs_data) && is.null(options[["data"]])) {
-    refuse(
-      "A result of ipwtm() holds no ids and no times. Pass the table that it was fitted on with {{data}}, ",
-      "with its rows in the same order."
-    )
-  }
   if (!is.null(frame)) frame <- settle_options(frame, options)
   frame <- with_subset_column(frame, options, data$object)
   frame <- with_design_estimates(frame, options, data$object)
@@ -29,7 +23,6 @@ hand_off <- function(x, options, folder) {
   sources$targets <- as_table(read_source(options[["targets"]], "targets", main$objects), "targets")
   if (!is.null(frame)) {
     if (!is.null(options[["data"]])) frame <- noting_unchecked_order(frame, sources[["data"]])
-    frame <- with_convergence(frame, unlist(lapply(sources, field, "frame", "traits", "converged")))
     sources$x <- list(frame = frame, file = main$file)
   }
   write_json(write_parts(sources, options, folder), file.path(folder, "parts.json"))
@@ -40,8 +33,7 @@ hand_off_fit <- function(main, options, folder) {
   refuse_options_for_fit(options)
   refuse_contradictions(list(kind = "importance"), options)
   data <- fit_data(options[["data"]], main$objects)
-  steering <- options[intersect(sampling_options, names(options))]
-  frame <- do.call(function(...) fitted_weights(main$object, data = data$object, ...), steering)
+  frame <- fitted_weights(main$object, options[["n_draws"]], options[["proposal"]], options[["seed"]], data$object)
   options$data <- NULL
   parts <- write_parts(list(x = list(frame = settle_options(frame, options), file = main$file)), options, folder)
   parts$x$model_data <- list(file = data[["file"]])
@@ -75,7 +67,7 @@ read_factors <- function(options, workspace, columns) {
   sources <- list()
   # A column goes before an object of the same name.
   named <- workspace[setdiff(names(workspace), columns)]
-  for (role in c("multiply_by", "divide_by")) {
+  for (role in factor_options) {
     entries <- options[[role]]
     for (i in seq_along(entries)) {
       source <- read_source(entries[[i]], role, named)
@@ -113,7 +105,7 @@ write_parts <- function(sources, options, folder) {
   witnesses <- lapply(frames, function(frame) if (joined && length(frame$weights) > 0) witness_names(frame))
   # Which options name columns is Python's knowledge, so any text may be a column's name.
   texts <- function(values) rapply(values, identity, "character", how = "unlist")
-  is_factors <- names(options) %in% c("multiply_by", "divide_by")
+  is_factors <- names(options) %in% factor_options
   named <- c(
     texts(Filter(is.character, c(options, unlist(unname(options[is_factors]), recursive = FALSE)))),
     texts(as.list(frames[["x"]]$options)), unlist(frames[["x"]]$traits[c("sampling_weight", "exposure")]),
@@ -153,7 +145,7 @@ write_part <- function(frame, wanted, write) {
     refuse("The column ", quoted(unusable[1]), " holds a list or a matrix. Give it one value in each row.")
   }
   columns <- frame$variables[is_wanted(names(frame$variables), wanted)]
-  single <- names(frame$alignment) %in% c("rows", "keys", "needs_data", "all_from_data")
+  single <- names(frame$alignment) %in% c("rows", "keys", "all_from_data")
   arrays <- c(frame$alignment[!single], frame$draws, list(pareto_k = frame$traits$pareto_k))
   list(
     rows = frame_rows(frame),

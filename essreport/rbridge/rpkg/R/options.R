@@ -42,6 +42,8 @@ column_options <- c(
   "start", "stop", "draw", "effects"
 )
 
+factor_options <- c("multiply_by", "divide_by")
+
 plain_value <- function(name, value) {
   if (inherits(value, "formula")) {
     return(formula_columns(name, value))
@@ -97,7 +99,7 @@ factor_entries <- function(name, value) {
 
 # Python learns of the objects from the hand-off, and needs only their places.
 sendable_options <- function(options) {
-  for (name in intersect(c("multiply_by", "divide_by"), names(options))) {
+  for (name in intersect(factor_options, names(options))) {
     options[[name]] <- unname(lapply(options[[name]], function(entry) one_text(entry) %||% NA))
   }
   if (is_formula(options[["subset"]])) options$subset <- NULL

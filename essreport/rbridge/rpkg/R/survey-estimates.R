@@ -51,7 +51,7 @@ with_design_estimates <- function(frame, given, data) {
 }
 
 refuse_beyond_design <- function(given) {
-  for (name in intersect(c("multiply_by", "divide_by"), names(given))) {
+  for (name in intersect(factor_options, names(given))) {
     refuse(
       "The design gives the error of an {{outcome}} only for its own weights. Put the factor of {{", name,
       "}} into the design, or pass its table with {{strata}} and {{cluster}}."

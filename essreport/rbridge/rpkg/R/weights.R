@@ -213,10 +213,7 @@ as.data.frame.ess_frame <- function(x, ...) {
     x$variables$individual <- rep(x$draws$names %||% seq_along(x$draws$sizes), x$draws$sizes)
   }
   columns <- c(x$weights, x$variables)
-  structure(
-    columns,
-    names = make.unique(names(columns)), class = "data.frame", row.names = .set_row_names(frame_rows(x))
-  )
+  list2DF(structure(columns, names = make.unique(names(columns))))
 }
 
 print.ess_frame <- function(x, ...) {
