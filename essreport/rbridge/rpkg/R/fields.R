@@ -32,6 +32,14 @@ one_text <- function(x) {
   if (is.character(x) && length(x) == 1 && !is.na(x)) bare(x)
 }
 
+is_formula <- function(x) {
+  is.call(x) && identical(x[[1]], as.name("~"))
+}
+
+code_text <- function(code) {
+  paste(trimws(deparse(code, width.cutoff = 500)), collapse = " ")
+}
+
 # A stored call is read and never evaluated.
 call_argument <- function(x, name) {
   call <- field(x, "call")
@@ -138,14 +146,6 @@ label_text <- function(values) {
   if (is.numeric(values)) trimws(formatC(as.double(values), digits = 15, format = "fg")) else as.character(values)
 }
 
-# A column as the labels that Python will see in it.
-as_labels <- function(column) {
-  values <- labelled_factor(column) %||% column
-  if (!inherits(values, c("factor", "Date", "POSIXct", "integer64"))) values <- without_missing_codes(values)
-  text <- trimws(if (is.object(values)) as.character(values) else label_text(values))
-  replace(text, is.na(values) | !nzchar(text), NA)
-}
-
 # The columns of an object's data, for the rows that have a weight. There are none unless the rows can be paired.
 data_columns <- function(frame, data) {
   if (!is.data.frame(data)) {
@@ -164,4 +164,8 @@ row_pattern <- function(...) {
   codes <- lapply(Filter(length, list(...)), function(values) match(bare(values), bare(values)))
   keys <- do.call(paste, codes)
   match(keys, keys)
+}
+
+name_key <- function(names) {
+  tolower(trimws(names))
 }

@@ -142,24 +142,3 @@ sampling_notes <- function(models, samples) {
     }
   )
 }
-
-# The table is essreport's own, so nothing that names or changes its columns applies.
-refuse_options_for_fit <- function(options) {
-  columns <- c("weight", "id", "set", "draw", "effects", "sets_are", factor_options, "draws_in", "missing", "subset")
-  given <- c(intersect(columns, names(options)), Filter(function(name) isFALSE(options[[name]]), c("log", "raw")))
-  if (length(given) > 0) refuse("essreport makes the draws for a fitted model: leave out {{", given[1], "}}.")
-}
-
-# R runs the model, so R must have its data.
-fit_data <- function(entry, workspace) {
-  source <- read_source(entry, "data", workspace)
-  path <- one_text(entry)
-  if (is.null(source) && isTRUE(grepl("\\.csv$", path, ignore.case = TRUE))) {
-    need_file(path)
-    source <- list(object = utils::read.csv(path, check.names = FALSE, encoding = "UTF-8"), file = path.expand(path))
-  }
-  if (!is.null(entry) && !is.data.frame(source$object)) {
-    refuse("For a fitted model, {{data}} is an R data frame, an .rds file of one, or a .csv file.")
-  }
-  source
-}

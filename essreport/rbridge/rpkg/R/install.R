@@ -84,10 +84,6 @@ own_python <- function() {
   file.path(own_environment(), if (on_windows()) "Scripts/python.exe" else "bin/python")
 }
 
-on_windows <- function() {
-  .Platform$OS.type == "windows"
-}
-
 usual_pythons <- function() {
   found <- Sys.which(c("python3", "python", if (on_windows()) "py", paste0("python3.", 14:11)))
   unname(found[nzchar(found)])

@@ -11,6 +11,10 @@ chosen_python <- function() {
   if (any(nzchar(named))) path.expand(Find(nzchar, named)) else Find(file.exists, installed)
 }
 
+on_windows <- function() {
+  .Platform$OS.type == "windows"
+}
+
 has_python <- function() {
   !is.null(chosen_python()) || nzchar(Sys.which("essreport"))
 }

@@ -1,4 +1,48 @@
-# Objects in .rds and .RData files.
+# The objects that the input and the options stand for: themselves, or what .rds and .RData files hold.
+
+read_main <- function(x, name) {
+  if (is_r_file(x)) {
+    objects <- read_r_file(x)
+    object <- main_object(objects, x, name) %||% ess_weights.default(NULL)
+    return(list(object = object, objects = objects, file = path.expand(x)))
+  }
+  if (!is.null(name)) refuse("{{object}} names an object in an .RData file, and the input is no such file.")
+  list(object = x)
+}
+
+read_source <- function(entry, role, workspace) {
+  if (is_r_file(entry)) {
+    return(list(object = only_object(read_r_file(entry), entry, role), file = path.expand(entry)))
+  }
+  if (!is.null(one_text(entry))) {
+    return(if (entry %in% names(workspace)) list(object = workspace[[entry]], name = entry))
+  }
+  if (!is.null(entry) && !identical(entry, NA)) list(object = entry)
+}
+
+as_table <- function(source, role) {
+  if (is.null(source)) {
+    return(NULL)
+  }
+  if (!is.data.frame(source$object)) {
+    refuse("{{", role, "}} must be a data frame, not an object of class ", quoted(class(source$object)), ".")
+  }
+  c(source, list(frame = ess_weights.data.frame(source$object)))
+}
+
+# R runs the model, so R must have its data.
+fit_data <- function(entry, workspace) {
+  source <- read_source(entry, "data", workspace)
+  path <- one_text(entry)
+  if (is.null(source) && isTRUE(grepl("\\.csv$", path, ignore.case = TRUE))) {
+    need_file(path)
+    source <- list(object = utils::read.csv(path, check.names = FALSE, encoding = "UTF-8"), file = path.expand(path))
+  }
+  if (!is.null(entry) && !is.data.frame(source$object)) {
+    refuse("For a fitted model, {{data}} is an R data frame, an .rds file of one, or a .csv file.")
+  }
+  source
+}
 
 is_r_file <- function(x) {
   !is.null(one_text(x)) && grepl("\\.(rds|rdata|rda)$", x, ignore.case = TRUE)
