@@ -25,18 +25,16 @@ def serve(folder: Path, answer: Callable[[Path], dict[str, Any]]) -> None:
         while True:
             reply = answer(folder)
             # The user may now install a font or a library, which only a new process would see.
-            troubled = "error" in reply or reply["warnings"]
-            stays = caller is not None and not troubled and _peak_bytes() < _MOST_BYTES_KEPT
-            (folder / "reply").write_text(literal(reply | {"stays": stays}), "ascii")
+            if caller and ("error" in reply or reply["warnings"] or _peak_bytes() > _MOST_BYTES_KEPT):
+                caller.stop_looking()  # R drops the pipe while it still needs the folder.
+                caller = None
+            (folder / "reply").write_text(literal(reply | {"stays": caller is not None}), "ascii")
             (folder / "reply").replace(folder / "reply.R")  # R reads it as soon as it is there.
-            if caller is None or not stays:
+            if caller is None:
                 return
             folder = caller.next_folder()
     except _Dismissed:
         shutil.rmtree(folder, ignore_errors=True)  # We may have written to it while it was being removed.
-    finally:
-        if caller:
-            caller.leave()
 
 
 class _Dismissed(BaseException):
@@ -68,7 +66,7 @@ class _Caller:
             os.kill(self._pid, 0)
             self._pipe.stat()
         except OSError:
-            signal.setitimer(signal.ITIMER_REAL, 0)
+            self.stop_looking()
             raise _Dismissed from None
 
     def next_folder(self) -> Path:
@@ -78,7 +76,7 @@ class _Caller:
         os.chdir((folder / "directory").read_bytes())
         return folder
 
-    def leave(self) -> None:
+    def stop_looking(self) -> None:
         signal.setitimer(signal.ITIMER_REAL, 0)
 
 
