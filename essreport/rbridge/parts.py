@@ -18,7 +18,7 @@ from essreport.read.text import null_where
 
 @dataclass(frozen=True)
 class Part:
-    """One object, as `write_part` in `rpkg/R/hand-off.R` describes it."""
+    """One object, as `write_part` in `rpkg/R/parts.R` describes it."""
 
     folder: Path
     manifest: dict[str, Any]
