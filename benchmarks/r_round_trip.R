@@ -1,5 +1,5 @@
 # Usage: Rscript benchmarks/r_round_trip.R [ROWS], after `essreport install-r`.
-# Times a data frame's way from R to ess_diagnose() and back, the start of Python included. The target is 2 s for 1e6.
+# Times a data frame's way from R to ess_diagnose() and back. The target is 2 s for 1e6, the start of Python included.
 library(essreport)
 
 rows <- as.numeric(c(commandArgs(trailingOnly = TRUE), 1e6)[1])
@@ -21,6 +21,11 @@ for (name in names(frames)) {
   first_visit <- cohort$sw[cohort$visit == 1]
   pooled <- subset(diagnose()$cells, is.na(group))
   stopifnot(all.equal(pooled$ess[1], sum(first_visit)^2 / sum(first_visit^2)))
-  seconds <- replicate(5, system.time(diagnose())[["elapsed"]])
-  cat(sprintf("%-20s %.0f rows: median %.2f s, slowest %.2f s\n", name, rows, median(seconds), max(seconds)))
+  median_of <- function(keep) {
+    options(essreport.keep_python = keep)
+    diagnose()
+    median(replicate(5, system.time(diagnose())[["elapsed"]]))
+  }
+  times <- sprintf("%.2f s with the start of Python, %.2f s once it runs", median_of(FALSE), median_of(TRUE))
+  cat(sprintf("%-20s %.0f rows: %s\n", name, rows, times))
 }

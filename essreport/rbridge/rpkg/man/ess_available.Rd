@@ -7,6 +7,9 @@ The analysis runs in the Python package essreport, as a child process. The first
 option \code{essreport.python} or the environment variable \env{ESSREPORT_PYTHON}, each the path of a Python; the
 Python that ran \command{essreport install-r}; the Python that \code{\link{ess_install}} set up; the program
 \command{essreport} on the \env{PATH}.
+
+On Linux and macOS that process stays for further calls, and ends when R does. With
+\code{options(essreport.keep_python = FALSE)}, and on Windows, each call starts its own.
 }
 \usage{
 ess_available()

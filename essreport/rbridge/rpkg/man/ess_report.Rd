@@ -18,7 +18,8 @@ ess_report(x, file, ...)
 \section{Options}{
 \describe{
 \item{\code{title}, \code{authors}, \code{date}}{The top of the first page. No date is printed unless you give one.}
-\item{\code{definition}, \code{inclusion}}{How the weights were defined and who is included, in your words.}
+\item{\code{definition}, \code{inclusion}}{How the weights were defined and who is included, in your words.
+  In an interactive session, a message says if the appendix lacks them.}
 \item{\code{notes}}{Paragraphs of your own.}
 \item{\code{show_ids}}{\code{TRUE} to print people's ids in place of aliases.}
 \item{\code{number_prefix}}{Goes before the numbers of tables and figures: \code{"S"} gives Table S1.}
