@@ -39,8 +39,9 @@ dismiss_janitor <- function(janitor) {
   try(close(janitor), silent = TRUE)
 }
 
-# `python` is the one that waits for a request, if any.
-kept <- new.env()
+# The Python that was started last: its `program`, the R that is its `owner`, the `circumstances` of its start, and a
+# folder, `home`, with its logs and its `pipe`.
+started <- new.env()
 
 # A Python that stays has neither R's standard input nor its other open files.
 may_stay <- function(request) {
@@ -49,23 +50,19 @@ may_stay <- function(request) {
 }
 
 reply_to <- function(folder, stay) {
-  python <- kept$python
-  kept$python <- NULL
+  reply <- NULL
   # After an interrupt too, which stops Python's work.
-  on.exit(if (is.null(kept$python)) dismiss_python(python))
-  if (!stay || !resume_python(python, folder)) {
-    dismiss_python(python)
-    python <- start_python(folder, stay)
-  }
+  on.exit(if (!isTRUE(reply[["stays"]])) dismiss_python())
+  if (!stay || !resume_python(folder)) start_python(folder, stay)
   file <- file.path(folder, "reply.R")
   waited <- 0
-  while (!file.exists(file) && tell_python(python)) {
-    Sys.sleep(pause <- min(0.001 + waited / 100, 0.1))
+  while (!file.exists(file) && tell_python()) {
+    pause <- min(0.001 + waited / 100, 0.1)
+    Sys.sleep(pause)
     waited <- waited + pause
   }
-  if (!file.exists(file)) no_answer(python)
+  if (!file.exists(file)) no_answer()
   reply <- read_literal(file)
-  if (isTRUE(reply[["stays"]])) kept$python <- python
   reply
 }
 
@@ -74,28 +71,29 @@ circumstances <- function() {
   list(Sys.getpid(), chosen_python(), Sys.getenv(character()), Sys.umask())
 }
 
-resume_python <- function(python, folder) {
+resume_python <- function(folder) {
   write_text(getwd(), file.path(folder, "directory"))
-  identical(python$circumstances, circumstances()) && tell_python(python, basename(folder))
+  identical(started$circumstances, circumstances()) && tell_python(basename(folder))
 }
 
 # Without a pipe, Python has ended when this returns.
 start_python <- function(folder, stay) {
+  dismiss_python()
   command <- c(python_command(), "r-call", as.character(utils::packageVersion("essreport")), folder)
-  home <- private_folder(".essreport")
-  python <- list(owner = Sys.getpid(), circumstances = circumstances(), program = command[1], home = home)
-  logs <- file.path(home, c("output", "errors"))
-  pipe <- file.path(home, "requests")
+  started$program <- command[1]
+  started$owner <- Sys.getpid()
+  started$circumstances <- circumstances()
+  started$home <- private_folder(".essreport")
+  logs <- file.path(started$home, c("output", "errors"))
+  pipe <- file.path(started$home, "requests")
   # Held open until Python has it, so that the pipe has a reader from the start.
   holder <- if (stay) open_pipe(pipe, "w+")
   if (is.null(holder)) {
-    start_program(command, logs)
-  } else {
-    on.exit(close(holder))
-    start_program(command, logs, c(ESSREPORT_CALLER = paste(python$owner, pipe)), stdin = pipe, wait = FALSE)
-    python$pipe <- pipe
+    return(start_program(command, logs))
   }
-  python
+  on.exit(close(holder))
+  started$pipe <- pipe
+  start_program(command, logs, c(ESSREPORT_CALLER = paste(Sys.getpid(), pipe)), stdin = pipe, wait = FALSE)
 }
 
 open_pipe <- function(path, mode) {
@@ -103,8 +101,8 @@ open_pipe <- function(path, mode) {
 }
 
 # FALSE if Python has ended: a pipe that nobody reads cannot be opened for writing.
-tell_python <- function(python, lines = character()) {
-  connection <- if (!is.null(python$pipe)) open_pipe(python$pipe, "w")
+tell_python <- function(lines = character()) {
+  connection <- if (!is.null(started$pipe)) open_pipe(started$pipe, "w")
   if (is.null(connection)) {
     return(FALSE)
   }
@@ -114,18 +112,19 @@ tell_python <- function(python, lines = character()) {
 }
 
 # A fork of R leaves its parent's Python alone.
-dismiss_python <- function(python = kept$python) {
-  if (identical(python$owner, Sys.getpid())) unlink(python$home, recursive = TRUE)
+dismiss_python <- function() {
+  if (identical(started$owner, Sys.getpid())) unlink(started$home, recursive = TRUE)
+  rm(list = names(started), envir = started)
 }
 
 .onUnload <- function(libpath) {
   dismiss_python()
 }
 
-no_answer <- function(python) {
-  said <- paste(utils::tail(read_log(file.path(python$home, "errors")), 5), collapse = "\n")
+no_answer <- function() {
+  said <- paste(utils::tail(read_log(file.path(started$home, "errors")), 5), collapse = "\n")
   if (!nzchar(said)) said <- "It may have been killed, or have run out of memory."
-  problem <- paste0(quoted(python$program), " gave no answer.\n", said)
+  problem <- paste0(quoted(started$program), " gave no answer.\n", said)
   if (grepl("No module named essreport|invalid choice|Unknown option", said)) no_python(problem)
   signal_error(problem)
 }
