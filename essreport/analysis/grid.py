@@ -48,8 +48,8 @@ class Grid:
     overall: dict[str, np.ndarray]
     """Over all times, by set: as given, and then for each percent."""
     heaviest: Heaviest
-    limits: np.ndarray
-    """By set: the lowest and highest weight allowed, as given and for each percent; logs if the rows are."""
+    cut_offs: np.ndarray
+    """By set and percent: the lowest and highest weight allowed; logs if the rows are."""
     shifts: np.ndarray
     """By set: what brings the largest weight near 1. See `kernels.scales`."""
 
@@ -61,7 +61,7 @@ class Grid:
         return self.arrays["n"].shape
 
     def weigher(self, position: int, log: bool) -> Weigher:
-        return Weigher(scale_of(log), self.shifts[position], self.limits[position])
+        return Weigher(scale_of(log), self.shifts[position], self.cut_offs[position])
 
     def set_column(self, positions: np.ndarray) -> pd.Categorical:
         return pd.Categorical.from_codes(positions, dtype=self._types["set"], validate=False)

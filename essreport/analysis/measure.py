@@ -20,7 +20,7 @@ from essreport.support.threads import map_threads
 class _SetResult(NamedTuple):
     parts: list[Measured]
     overall: dict[str, np.ndarray]
-    limits: np.ndarray
+    cut_offs: np.ndarray
     shift: np.ndarray
 
 
@@ -30,9 +30,9 @@ def measure_weights(weights: Weights) -> Grid:
     parts = [part for result in results for part in result.parts]
     overall = {name: np.array([result.overall[name] for result in results]) for name in results[0].overall}
     arrays, heaviest = _arrays(weights, parts), _heaviest(weights, parts)
-    limits, shifts = (np.array(values) for values in zip(*(result[2:] for result in results)))
+    cuts, shifts = (np.array(values) for values in zip(*(result[2:] for result in results)))
     grid = Grid(
-        weights.study, weights.times, weights.groups, arrays, percents, overall, heaviest, limits, shifts
+        weights.study, weights.times, weights.groups, arrays, percents, overall, heaviest, cuts, shifts
     )
     return replace(grid, study=with_follow_up(grid, weights))
 
@@ -68,7 +68,7 @@ def _analyse_set(weight_set: WeightSet, weights: Weights, percents: list[float])
         "min": scale.plain(sums.low),
         "max": scale.plain(sums.high),
     }
-    return _SetResult(parts, overall, np.vstack([[-np.inf, np.inf], cuts]), sums.shift[0])
+    return _SetResult(parts, overall, cuts, sums.shift[0])
 
 
 def _arrays(weights: Weights, parts: list[Measured]) -> dict[str, np.ndarray]:

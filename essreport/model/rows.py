@@ -10,6 +10,7 @@ import numpy as np
 from essreport.model.ids import Ids
 from essreport.model.labels import Levels
 from essreport.model.study import GivenEstimate, Study
+from essreport.support.arrays import run_starts
 
 Result = TypeVar("Result")
 
@@ -75,9 +76,8 @@ class Histories(NamedTuple):
 
     @classmethod
     def of(cls, rows: Rows) -> "Histories":
-        unit = rows["unit"]
-        first = np.flatnonzero(np.concatenate([[len(unit) > 0], unit[1:] != unit[:-1]]))
-        return cls(rows, first, np.diff(first, append=len(unit)))
+        first = run_starts(rows["unit"])
+        return cls(rows, first, np.diff(first, append=len(rows["unit"])))
 
     def previous(self, values: np.ndarray, none: float) -> np.ndarray:
         """The value in the same unit's row before."""

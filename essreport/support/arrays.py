@@ -25,6 +25,24 @@ def ranges(starts: np.ndarray, counts: np.ndarray) -> np.ndarray:
     return np.repeat(starts - starts_of(counts), counts) + np.arange(counts.sum())
 
 
+def run_starts(*keys: np.ndarray) -> np.ndarray:
+    """Where a run begins over which all the keys stay the same.
+
+    >>> run_starts(np.array([7, 7, 7, 2]), np.array([0, 0, 1, 1])).tolist()
+    [0, 2, 3]
+    """
+    begins = np.zeros(len(keys[0]), bool)
+    begins[:1] = True
+    for key in keys:
+        begins[1:] |= key[1:] != key[:-1]
+    return np.flatnonzero(begins)
+
+
+def chosen(mask: np.ndarray) -> np.ndarray | slice:
+    """An index for where the mask holds. If that is everywhere, using it copies nothing."""
+    return slice(None) if mask.all() else np.flatnonzero(mask)
+
+
 def lowest_at(values: np.ndarray) -> np.ndarray:
     """Where the lowest value is along the last axis, passing over NaN; 0 if there is nothing else."""
     return np.nan_to_num(values, nan=np.inf).argmin(axis=-1)

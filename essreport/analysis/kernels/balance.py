@@ -5,6 +5,7 @@ from typing import NamedTuple
 
 import numpy as np
 
+from essreport.analysis.kernels.rarity import n_rare
 from essreport.analysis.kernels.scales import scale_of
 from essreport.model.rows import Rows
 from essreport.support.arrays import group_by
@@ -46,12 +47,6 @@ def terms_of(
                 found.append((*moments(x, known, before, after, binary), known.sum(), rare))
             terms.append(Term(name, level, int((~observed).sum()), binary, *np.array(found).T))
     return time, terms
-
-
-def n_rare(values: np.ndarray) -> int:
-    """The fewest whom a mean speaks of: those above the lowest value or below the highest, or else all."""
-    low, high = values.min(initial=np.inf), values.max(initial=-np.inf)
-    return int(min(np.sum(values > low), np.sum(values < high))) or len(values)
 
 
 def variables(values: np.ndarray, is_factor: bool) -> Iterator[tuple[int | None, np.ndarray]]:

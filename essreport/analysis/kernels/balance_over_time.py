@@ -25,27 +25,25 @@ def sums_by_stratum(task: Strata, histories: Histories) -> np.ndarray:
     """By term; count, unweighted and weighted; the weights and the weighted values; history; group; time."""
     rows = histories.rows
     group, spells = rows["group"].astype(np.intp), Spells.of(rows, task.clock)
-    counted = (
-        task.weigher.scale.contributes(rows["weight"]) & (group < _GROUPS) & (spells.first <= spells.last)
-    )
+    contributes = task.weigher.scale.contributes(rows["weight"])
+    counted = np.flatnonzero(contributes & (group < _GROUPS) & (spells.first <= spells.last))
     key = histories.previous(group, _HISTORIES - 1) * _GROUPS + group if task.switching else group
     # With fixed strategies, later values are affected by the treatment, so the first one stands.
-    source = (
-        np.flatnonzero(counted) if task.switching else np.repeat(histories.first, histories.counts)[counted]
-    )
-    spells, key, shape = spells.only(counted), key[counted], (_HISTORIES * _GROUPS, len(task.clock))
-    base = rows["sampling_weight"][counted] if "sampling_weight" in rows else np.ones(len(key))
-    weights = np.ones(len(key)), base, task.weigher(rows["weight"][counted])
-    whole = [spells.totals(key, weight, shape) for weight in weights]
-    sums = np.zeros((len(task.terms), len(weights), 2, *shape))
+    source = counted if task.switching else np.repeat(histories.first, histories.counts)[counted]
+    totals = spells.only(counted).tallier(key[counted], shape := (_HISTORIES * _GROUPS, len(task.clock)))
+    base = rows["sampling_weight"][counted] if "sampling_weight" in rows else None
+    weights = None, base, task.weigher(rows["weight"][counted])
+
+    def weighted(values: np.ndarray, by: Sequence[np.ndarray | None]) -> list[np.ndarray]:
+        return [totals(values if weight is None else weight * values) for weight in by]
+
+    whole, sums = list(map(totals, weights)), np.zeros((len(task.terms), len(weights), 2, *shape))
     for at, (name, level) in enumerate(task.terms):
-        values = rows[name][source]
-        observed = ~np.isnan(values)
-        values = np.where(observed, values if level is None else values == level, 0)
-        sums[at, :, 0] = (
-            whole if observed.all() else [spells.totals(key, w * observed, shape) for w in weights]
-        )
-        sums[at, 1:, 1] = [spells.totals(key, weight * values, shape) for weight in weights[1:]]
+        missing = np.isnan(values := rows[name].take(source))
+        values = values if level is None else values == level
+        values[missing] = 0
+        sums[at, :, 0] = weighted(~missing, weights) if missing.any() else whole
+        sums[at, 1:, 1] = weighted(values, weights[1:])
     return sums.reshape(*sums.shape[:3], _HISTORIES, _GROUPS, -1)
 
 

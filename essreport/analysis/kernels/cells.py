@@ -139,7 +139,9 @@ def _describe(cell: np.ndarray, ranked: Segments, task: Task) -> tuple[_Level, C
     sums, relative = sum_up(ranked, scale)
     columns = {
         "n": sums.n,
-        "n_negative": ranked.sum(ranked.values < scale.zero) if (sums.low < scale.zero).any() else 0 * sums.n,
+        "n_negative": ranked.count(ranked.values < scale.zero)
+        if (sums.low < scale.zero).any()
+        else 0 * sums.n,
         "sum_w": scale.natural(sums.total, sums.shift),
         "ess": sums.ess(scale),
         "cv": np.sqrt(sums.n * sums.scatter) / np.abs(sums.total),

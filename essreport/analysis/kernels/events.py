@@ -8,6 +8,7 @@ from essreport.analysis.kernels.scales import Weigher
 from essreport.analysis.kernels.spells import Spells
 from essreport.errors import option
 from essreport.model.rows import Histories, HistoryFault, Rows
+from essreport.support.arrays import chosen
 
 EXITS = ("left_by_event", "left_by_weight", "left_otherwise", "followed")
 
@@ -21,7 +22,7 @@ class FollowUp(NamedTuple):
 
 
 class AtRisk(NamedTuple):
-    which: np.ndarray
+    which: np.ndarray | slice
     spells: Spells
     group: np.ndarray
     event: np.ndarray
@@ -30,7 +31,7 @@ class AtRisk(NamedTuple):
     def of(cls, task: FollowUp, rows: Rows) -> "AtRisk":
         spells = Spells.of(rows, task.clock)
         known = task.weigher.scale.contributes(rows["weight"]) & ~np.isnan(rows["event"])
-        which = np.flatnonzero(known & (spells.first <= spells.last))
+        which = chosen(known & (spells.first <= spells.last))
         return cls(which, spells.only(which), groups_of(rows)[which], rows["event"][which] == 1)
 
 
@@ -60,14 +61,15 @@ def tally(task: FollowUp, histories: Histories) -> tuple[Tally, np.ndarray, np.n
     contributes = task.weigher.scale.contributes(rows["weight"])
     _refuse_impossible(histories, contributes)
     which, spells, group, event = AtRisk.of(task, rows)
-    ends = Spells(last := spells.last[event], last)
-    weights = [task.weigher(rows["weight"][which], level) for level in range(len(task.weigher.limits))]
+    at_risk = spells.tallier(group, shape)
+    events = Spells(last := spells.last[event], last).tallier(group[event], shape)
+    weights = task.weigher.truncations(rows["weight"][which])
     counted = event & (spells.last <= task.horizon)
     found = Tally(
-        spells.totals(group, None, shape),
-        ends.totals(group[event], None, shape),
-        np.array([spells.totals(group, weight, shape) for weight in weights]),
-        np.array([ends.totals(group[event], weight[event], shape) for weight in weights]),
+        at_risk(None),
+        events(None),
+        np.array([at_risk(weight) for weight in weights]),
+        np.array([events(weight[event]) for weight in weights]),
         _exits(task, histories, contributes),
         np.bincount(groups_of(rows)[contributes & np.isnan(rows["event"])], minlength=task.n_groups),
     )

@@ -49,6 +49,6 @@ def analyse_block(
     return columns | {
         "unit": block.units,
         "draws": draws,
-        "n_zero": cells.sum(cells.values == scale.zero) if (sums.low == scale.zero).any() else 0 * draws,
+        "n_zero": cells.count(cells.values == scale.zero) if (sums.low == scale.zero).any() else 0 * draws,
         "status": np.where(ok, 0, 1 + invalid).astype(np.int8),
     }

@@ -5,9 +5,13 @@ from typing import NamedTuple
 
 import numpy as np
 
-from essreport.analysis.kernels.sampling import Domains, crossed, sampling_of, steps_of
+from essreport.analysis.kernels.rarity import extremes, rare_counts
+from essreport.analysis.kernels.sampling import Domains, sampling_of, steps_of
 from essreport.analysis.kernels.scales import Weigher
+from essreport.analysis.kernels.segments import Segments
 from essreport.model.rows import Visits
+from essreport.support.arrays import group_by, run_starts
+from essreport.support.threads import map_threads
 
 Columns = dict[str, np.ndarray]
 Outcomes = Mapping[str, Sequence[int | None]]
@@ -35,19 +39,20 @@ def cells_of(visits: Visits, n_groups: int) -> np.ndarray:
 @np.errstate(all="ignore")
 def means_of(task: Task, visits: Visits) -> Columns:
     """Arrays by truncation, time, cell and term. `difference_variance` has no axis for the cell."""
-    rows = visits.rows
-    counted = task.weigher.scale.contributes(rows["weight"])
-    kept = slice(None) if counted.all() else np.flatnonzero(counted)
-    design, terms = _Design(task, visits, kept), []
-    weights = [task.weigher(rows["weight"][kept], at) for at in range(len(task.weigher.limits))]
-    complete = None
-    for name, levels in task.outcomes.items():
-        values = rows[name][kept]
-        if (missing := np.isnan(values)).any():
-            observed, values = _Observed(design, weights, at := np.flatnonzero(~missing)), values[at]
-        else:
-            observed = complete = complete or _Observed(design, weights, slice(None))
-        terms += [_stacked(list(observed.means(term_values(values, level))), 0) for level in levels]
+    design, columns = _Design(task, visits), {name: visits.rows[name] for name in task.outcomes}
+    weights = task.weigher.truncations(visits.rows["weight"].take(design.rows))
+    complete = _Observed(design, weights, None)
+
+    def of_outcome(name: str) -> list[Columns]:
+        observed, values = complete, columns[name].take(design.rows)
+        if not (known := ~np.isnan(values)).all():
+            observed, values = _Observed(design, weights, known), values[known]
+        return [
+            _stacked(list(observed.means(term_values(values, level))), 0) for level in task.outcomes[name]
+        ]
+
+    # A survey has one time, which alone would use one core.
+    terms = [term for own in map_threads(of_outcome, list(columns), len(design.rows)) for term in own]
     return _stacked(terms, -1)
 
 
@@ -56,20 +61,24 @@ def _stacked(parts: Sequence[Columns], axis: int) -> Columns:
 
 
 class _Design:
-    """Rows are summed to pairs of a unit and a group once, and all else works on those."""
+    """The contributors, cell by cell. Within a cell, each unit's rows lie side by side and form a *pair*."""
 
-    def __init__(self, task: Task, visits: Visits, kept: np.ndarray | slice) -> None:
+    def __init__(self, task: Task, visits: Visits) -> None:
         sampling, self.task = sampling_of(visits), task
-        self.shape = len(visits.times), max(task.n_groups, 1)
-        self.cell, self.n_units = cells_of(visits, task.n_groups)[kept], len(sampling.stratum)
-        self.pair, self.unit, self.group = crossed(sampling.unit[kept], self.cell % self.shape[1])
+        self.shape, self.n_units = (len(visits.times), max(task.n_groups, 1)), len(sampling.stratum)
+        rows = np.flatnonzero(task.weigher.scale.contributes(visits.rows["weight"]))
+        if self.n_units < len(sampling.unit):
+            rows = rows.take(group_by(sampling.unit.take(rows), self.n_units)[0])
+        cell = cells_of(visits, task.n_groups).take(rows)
+        order, counts = group_by(cell, self.shape[0] * self.shape[1])
+        self.rows, cell = rows.take(order), np.repeat(np.arange(len(counts)), counts)
+        first = run_starts(cell, unit := sampling.unit.take(self.rows))
+        self.cells, self.pairs = Segments(unit, counts), Segments(unit, np.diff(first, append=len(unit)))
+        self.unit, self.group = unit[first], cell[first] % self.shape[1]
         self.groups = self.pooled = Domains(sampling, self.unit, self.group, self.shape)
         if task.n_groups:
             units = np.arange(self.n_units)
             self.pooled = Domains(sampling, units, 0 * units, (self.shape[0], 1))
-
-    def by_cell(self, cell: np.ndarray, values: np.ndarray | None) -> np.ndarray:
-        return np.bincount(cell, values, self.shape[0] * self.shape[1]).reshape(self.shape)
 
     def by_unit(self, values: np.ndarray) -> np.ndarray:
         return np.bincount(self.unit, values, self.n_units)
@@ -88,45 +97,42 @@ class _Design:
 class _Observed:
     """The contributors who have a value of one outcome."""
 
-    def __init__(self, design: _Design, weights: Sequence[np.ndarray], rows: np.ndarray | slice) -> None:
-        self.design, self.pair, self.cell = design, design.pair[rows], design.cell[rows]
-        self.weights = [weight[rows] for weight in weights]
-        self.summed = [self._by_pair(weight) for weight in self.weights]
-        self.squares = [design.with_sum(design.by_cell(self.cell, w * w)) for w in self.weights]
-        self.n, present = design.by_cell(self.cell, None), self._by_pair(None) > 0
+    def __init__(self, design: _Design, weights: Sequence[np.ndarray], known: np.ndarray | None) -> None:
+        self.design, self.cells, self.pairs, self.weights = design, design.cells, design.pairs, weights
+        if known is not None:
+            self.weights = [weight[known] for weight in weights]
+            self.cells, self.pairs = (
+                Segments(self.weights[0], of.count(known)) for of in (self.cells, self.pairs)
+            )
+        self.summed = [self.pairs.sum(weight) for weight in self.weights]
+        self.totals = [self._by_cell(weight) for weight in self.weights]
+        self.squares = [design.with_sum(self._by_cell(weight * weight)) for weight in self.weights]
+        self.n, present = self.cells.counts.reshape(design.shape), self.pairs.counts > 0
         groups = design.groups.counts(present)
         pooled = design.pooled.counts(design.by_unit(present) > 0) if design.task.n_groups else groups
         units, strata = map(design.joined, pooled, groups)
         self.counts = {"n": design.with_sum(self.n), "units": units, "df": units - strata}
 
-    def _by_pair(self, values: np.ndarray | None) -> np.ndarray:
-        return np.bincount(self.pair, values, len(self.design.unit))
-
-    def _n_rare(self, values: np.ndarray, low: np.ndarray, high: np.ndarray) -> np.ndarray:
-        """As `balance.n_rare`. In the pooled cell, a group whose own extreme is milder counts whole."""
-        design, apart = self.design, []
-        for ends, extreme in ((low, np.min), (high, np.max)):
-            at_end = design.by_cell(self.cell, values == ends.ravel()[self.cell])
-            pooled = (at_end * (ends == extreme(ends, axis=1, keepdims=True))).sum(axis=1)
-            apart.append(self.counts["n"] - design.joined(pooled, at_end))
-        return np.where(np.min(apart, axis=0) > 0, np.min(apart, axis=0), self.counts["n"]).astype(int)
+    def _by_cell(self, values: np.ndarray) -> np.ndarray:
+        return self.cells.sum(values).reshape(self.design.shape)
 
     def means(self, values: np.ndarray) -> Iterator[Columns]:
         """For each truncation. Sums are taken about each cell's plain mean, so that no digits cancel."""
-        design, n = self.design, self.n
-        low, high = np.full(n.shape, np.inf), np.full(n.shape, -np.inf)
-        np.minimum.at(low.ravel(), self.cell, values)
-        np.maximum.at(high.ravel(), self.cell, values)
-        centre = np.where(low == high, low, design.by_cell(self.cell, values) / np.maximum(n, 1))
-        varies = design.joined(low.min(axis=1) < high.max(axis=1), low < high)
-        origin = np.nan_to_num(low.min(axis=1, keepdims=True), posinf=0)
-        deviation = values - centre.ravel()[self.cell]
-        rare = self._n_rare(values, low, high)
-        for weight, summed, squares in zip(self.weights, self.summed, self.squares):
+        design, n, cells = self.design, self.n, self.cells.holding(values)
+        low, high = (end.reshape(n.shape) for end in extremes(cells))
+        lowest, highest = low.min(axis=1), high.max(axis=1)
+        rare = design.joined(
+            rare_counts(Segments(values, n.sum(axis=1)), (lowest, highest)),
+            rare_counts(cells, (low.ravel(), high.ravel())),
+        )
+        varies = design.joined(lowest < highest, low < high)
+        centre = np.where(low == high, low, self._by_cell(values) / np.maximum(n, 1))
+        origin = np.nan_to_num(lowest[:, None], posinf=0)
+        deviation = values - cells.spread(centre.ravel())
+        for weight, summed, total, squares in zip(self.weights, self.summed, self.totals, self.squares):
             moment = weight * deviation
-            moments = self._by_pair(moment)
-            total, first = (design.by_cell(design.groups.cell, own) for own in (summed, moments))
-            second = design.by_cell(self.cell, np.multiply(moment, deviation, out=moment))
+            moments = self.pairs.sum(moment) if design.task.linearized else None
+            first, second = self._by_cell(moment), self._by_cell(np.multiply(moment, deviation, out=moment))
             whole = total.sum(axis=1, keepdims=True)
             pooled = (first + (centre - origin) * total).sum(axis=1, keepdims=True) / whole
             # How far each group's centre lies from its own mean, and from the pooled one.

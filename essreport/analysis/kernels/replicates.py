@@ -1,6 +1,8 @@
 """How far the means under each replicate weight lie from those under the weight itself."""
 
 from collections.abc import Sequence
+from functools import partial
+from typing import NamedTuple
 
 import numpy as np
 
@@ -8,11 +10,20 @@ from essreport.analysis.kernels.means import Columns, Task, cells_of, term_value
 from essreport.analysis.kernels.sampling import fault_at
 from essreport.model.rows import Visits
 from essreport.support.arrays import group_by
+from essreport.support.threads import map_threads
 
-_ROWS_IN_CACHE = 1 << 13
+_ROWS_IN_CACHE = 1 << 14
+_BLOCKS_AT_ONCE = 16
 _LARGEST_PRODUCT = 1 << 19
 """Beyond it OpenBLAS uses threads, which made this 15 times slower on a busy machine."""
 _MOST_RATIO = 2
+
+
+class _Term(NamedTuple):
+    values: np.ndarray
+    level: int | None
+    origin: float
+    """It is taken off, so that no digits cancel."""
 
 
 @np.errstate(all="ignore")
@@ -22,7 +33,7 @@ def replicate_scatter(task: Task, names: Sequence[str], visits: Visits) -> Colum
     _check(task, names, visits, sums[..., 0].sum(axis=(0, 1)))
     if task.n_groups:
         sums = np.concatenate([sums.sum(axis=1, keepdims=True), sums], axis=1)
-    means = sums[..., 2::2] / sums[..., 1::2]
+    means = sums[..., 1::2] / sums[..., 2::2]
     gaps = np.where(np.isfinite(means), means, np.nan)[:, :, 1:] - means[:, :, :1]
     other, treated = (gaps[:, group + 1] for group in task.compared) if task.compared else (gaps[:, 0],) * 2
     return {
@@ -32,31 +43,47 @@ def replicate_scatter(task: Task, names: Sequence[str], visits: Visits) -> Colum
 
 
 def _sums(task: Task, names: Sequence[str], visits: Visits) -> np.ndarray:
-    """By time, group and weight: its total, and then each term's denominator and numerator."""
+    """By time, group and weight: its total, and then each term's numerator and denominator."""
     rows, shape = visits.rows, (len(visits.times), max(task.n_groups, 1))
-    n_cells, n_terms = shape[0] * shape[1], sum(map(len, task.outcomes.values()))
+    n_cells = shape[0] * shape[1]
     cell = np.where(task.weigher.scale.contributes(rows["weight"]), cells_of(visits, task.n_groups), n_cells)
     weights = [task.weigher(rows["weight"]), *(rows[name] for name in names)]
-    origins = {name: np.nan_to_num(np.fmin.reduce(rows[name], initial=np.nan)) for name in task.outcomes}
-    sums = np.zeros((n_cells, len(weights), 1 + 2 * n_terms))
-    step = max(_LARGEST_PRODUCT // sums[0].size, 32)
-    for start in range(0, len(cell), _ROWS_IN_CACHE):
-        order, counts = group_by(cell[start : start + _ROWS_IN_CACHE], n_cells + 1)
-        order = start + order[: len(order) - counts[-1]]
-        matrix, columns = np.empty((len(weights), len(order))), [np.ones(len(order))]
-        for weight, line in zip(weights, matrix):
-            weight.take(order, out=line, mode="clip")
-        for name, levels in task.outcomes.items():
-            known = ~np.isnan(values := rows[name][order])
-            for level in levels:
-                own = term_values(values, level) - (origins[name] if level is None else 0)
-                columns += [known, np.where(known, own, 0)]
-        table, ends = np.array(columns, float), np.cumsum(counts)
-        for at in np.flatnonzero(counts[:-1]):
-            for first in range(ends[at] - counts[at], ends[at], step):
-                part = slice(first, min(first + step, ends[at]))
-                sums[at] += matrix[:, part] @ table[:, part].T
+    terms = [
+        _Term(rows[name], level, np.nan_to_num(np.fmin.reduce(rows[name], initial=np.nan)) * (level is None))
+        for name, levels in task.outcomes.items()
+        for level in levels
+    ]
+    sums = np.zeros((n_cells, len(weights), 1 + 2 * len(terms)))
+    work, starts = partial(_block_sums, cell, n_cells, weights, terms), range(0, len(cell), _ROWS_IN_CACHE)
+    for at in range(0, len(starts), _BLOCKS_AT_ONCE):
+        for cells, own in map_threads(
+            work, starts[at : at + _BLOCKS_AT_ONCE], _ROWS_IN_CACHE * len(weights) // 8
+        ):
+            sums[cells] += own
     return sums.reshape(*shape, *sums.shape[1:])
+
+
+def _block_sums(
+    cell: np.ndarray, n_cells: int, weights: Sequence[np.ndarray], terms: Sequence[_Term], start: int
+) -> tuple[np.ndarray, np.ndarray]:
+    """The cells that some consecutive rows fall in, and their sums: a matrix product for each."""
+    order, counts = group_by(cell[start : start + _ROWS_IN_CACHE], n_cells + 1)
+    order = start + order[: len(order) - counts[-1]]
+    matrix, columns, places = np.empty((len(weights), len(order))), [np.ones(len(order))], [0]
+    for weight, line in zip(weights, matrix):
+        weight.take(order, out=line, mode="wrap")
+    for values, level, origin in terms:
+        known = ~np.isnan(values := values[order])
+        places += [len(columns), 0 if known.all() else len(columns) + 1]  # Complete terms share the total.
+        columns += [np.where(known, term_values(values, level) - origin, 0), known][: 1 + bool(places[-1])]
+    table, ends, cells = np.array(columns, float), np.cumsum(counts), np.flatnonzero(counts[:-1])
+    sums = np.zeros((len(cells), len(weights), len(table)))
+    step = max(_LARGEST_PRODUCT // (len(weights) * len(table)), 32)
+    for own, end, count in zip(sums, ends[cells].tolist(), counts[cells].tolist()):
+        for first in range(end - count, end, step):
+            part = slice(first, min(first + step, end))
+            own += matrix[:, part] @ table[:, part].T
+    return cells, sums[..., places]
 
 
 def _check(task: Task, names: Sequence[str], visits: Visits, totals: np.ndarray) -> None:

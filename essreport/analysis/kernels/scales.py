@@ -90,17 +90,18 @@ class Logarithmic(Scale):
 
 
 class Weigher(NamedTuple):
-    """One set's weights as plain numbers that are safe to sum, with 0 for a row that does not contribute."""
+    """Turns one set's contributing weights into plain numbers that are safe to sum."""
 
     scale: Scale
     shift: np.ndarray
-    limits: np.ndarray
+    cut_offs: np.ndarray
 
-    def __call__(self, weight: np.ndarray, truncation: int = 0) -> np.ndarray:
-        """`truncation` counts the percents from 1."""
-        clipped = np.clip(weight, *self.limits[truncation]) if truncation else weight
-        relative = self.scale.relative(clipped, self.shift if self.shift else None)
-        return np.where(self.scale.contributes(weight), relative, 0.0)
+    def __call__(self, weight: np.ndarray) -> np.ndarray:
+        return self.scale.relative(weight, self.shift if self.shift else None)
+
+    def truncations(self, weight: np.ndarray) -> list[np.ndarray]:
+        """As given, and then for each percent."""
+        return [self(weight), *(self(np.clip(weight, *limits)) for limits in self.cut_offs)]
 
 
 def scale_of(log: bool) -> Scale:

@@ -1,6 +1,7 @@
-"""Many cells' weights end to end in one array, each cell sorted.
+"""Many cells' values end to end in one array.
 
-Sums over sorted values do not depend on the order of the rows, down to the last bit.
+`ends` and `at` need each cell sorted. Sums over sorted values do not depend on the order of the rows,
+down to the last bit.
 """
 
 import copy
@@ -8,7 +9,7 @@ from collections.abc import Iterator
 
 import numpy as np
 
-from essreport.support.arrays import group_by, ranges, starts_of
+from essreport.support.arrays import chosen, group_by, ranges, starts_of
 
 # From this size on, a call per cell costs less than copying cells of one size into a block.
 _LARGE_CELL = 256
@@ -18,7 +19,7 @@ class Segments:
     def __init__(self, values: np.ndarray, counts: np.ndarray) -> None:
         self.values, self.counts = values, counts
         self.starts = starts_of(counts)
-        self._filled = slice(None) if counts.all() else np.flatnonzero(counts)
+        self._filled = chosen(counts)
 
     @classmethod
     def sorting(cls, values: np.ndarray, counts: np.ndarray) -> "Segments":
@@ -67,10 +68,15 @@ class Segments:
 
     def sum(self, values: np.ndarray) -> np.ndarray:
         """Per cell, for any array that is laid out as `self.values` is."""
-        sums = np.zeros(len(self.counts), np.result_type(values, np.int64))
-        if len(values):
-            sums[self._filled] = np.add.reduceat(values, self.starts[self._filled], dtype=sums.dtype)
-        return sums
+        return self.reduce(np.add, values, 0.0)
+
+    def reduce(self, function: np.ufunc, values: np.ndarray, empty: float) -> np.ndarray:
+        found, starts = np.full(len(self.counts), empty), self.starts[self._filled]
+        found[self._filled] = values if len(values) == len(starts) else function.reduceat(values, starts)
+        return found
+
+    def count(self, mask: np.ndarray) -> np.ndarray:
+        return np.diff(np.searchsorted(np.flatnonzero(mask), self.starts + self.counts), prepend=0)
 
     def ends(self) -> tuple[np.ndarray, np.ndarray]:
         """Each cell's lowest and highest weight, or NaN."""

@@ -1,5 +1,7 @@
 """Rows as spells on a clock: a row of a long table covers its one time, and an interval all within it."""
 
+from collections.abc import Callable
+from functools import partial
 from typing import NamedTuple
 
 import numpy as np
@@ -21,22 +23,29 @@ class Spells(NamedTuple):
         first, after = (np.searchsorted(clock, rows[end], "right") for end in ("start", "stop"))
         return cls(first, after - 1)
 
-    def only(self, which: np.ndarray) -> "Spells":
+    def only(self, which: np.ndarray | slice) -> "Spells":
         first = self.first[which]
         return Spells(first, first if self.last is self.first else self.last[which])
 
-    def totals(self, key: np.ndarray, values: np.ndarray | None, shape: tuple[int, int]) -> np.ndarray:
-        """The sum of the values, or the number of spells, by key and time. Each spell must cover a time."""
-        size, offset = shape[0] * shape[1], key.astype(np.intp) * shape[1]
-        ending = np.bincount(offset + self.last, values, size).reshape(shape)
-        if self.last is self.first:
-            return ending
-        starting = np.bincount(offset + self.first, values, size).reshape(shape)
-        return np.cumsum(starting - ending, axis=1) + ending
+    def tallier(self, key: np.ndarray, shape: tuple[int, int]) -> Callable[[np.ndarray | None], np.ndarray]:
+        """It gives the sum of values, or the number of spells, by key and time. Each must cover a time."""
+        offset = key.astype(np.intp) * shape[1]
+        ends = [offset + self.last] if self.last is self.first else [offset + self.last, offset + self.first]
 
-    def sum_of(self, key: np.ndarray, by_key_and_time: np.ndarray) -> np.ndarray:
-        """For each spell, the sum over the times that it covers."""
+        def totals(values: np.ndarray | None) -> np.ndarray:
+            ending, *starting = (np.bincount(end, values, shape[0] * shape[1]).reshape(shape) for end in ends)
+            return np.cumsum(starting[0] - ending, axis=1) + ending if starting else ending
+
+        return totals
+
+    def reader(self, key: np.ndarray, n_times: int) -> Callable[[np.ndarray], np.ndarray]:
+        """From an array by key and time, it gives each spell's sum over the times that it covers."""
         if self.last is self.first:
-            return by_key_and_time[key, self.last]
-        running = np.pad(np.cumsum(by_key_and_time, axis=1), ((0, 0), (1, 0)))
-        return running[key, self.last + 1] - running[key, self.first]
+            return partial(np.take, indices=key * n_times + self.last, mode="wrap")
+        before, after = (key * (n_times + 1) + end for end in (self.first, self.last + 1))
+
+        def sums(by_key_and_time: np.ndarray) -> np.ndarray:
+            running = np.pad(np.cumsum(by_key_and_time, axis=1), ((0, 0), (1, 0)))
+            return running.take(after) - running.take(before)
+
+        return sums

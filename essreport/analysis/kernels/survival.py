@@ -11,7 +11,7 @@ import numpy as np
 
 from essreport.analysis.kernels.events import AtRisk, FollowUp
 from essreport.model.rows import Histories
-from essreport.support.arrays import factorize
+from essreport.support.arrays import factorize, run_starts
 
 _NEWTON_STEPS, _LONGEST_STEP = 200, 2.0
 
@@ -99,16 +99,21 @@ def summed_influences(
     """`influences` are the measures, each with its truncation."""
     rows = histories.rows
     which, spells, group, event = AtRisk.of(task, rows)
-    weights = [task.weigher(rows["weight"][which], level) for level in range(len(task.weigher.limits))]
-    ending = group[event], spells.last[event]
-
-    def of_rows(level: int, influence: Influence) -> np.ndarray:
-        values = -spells.sum_of(group, influence.per_time)
-        values[event] += influence.at_event[ending]
-        return values * weights[level]
-
+    weights, over_spells = (
+        task.weigher.truncations(rows["weight"][which]),
+        spells.reader(group, len(task.clock)),
+    )
+    events = np.flatnonzero(event)
+    ending = group[events], spells.last[events]
     owner = rows[next(name for name in ("cluster", "person", "unit") if name in rows)][which]
-    return Summed.of(owner, group, [of_rows(*measure) for measure in influences], task.n_groups)
+    first = run_starts(owner, group)
+
+    def of_runs(level: int, influence: Influence) -> np.ndarray:
+        values = over_spells(-influence.per_time)
+        values[events] += influence.at_event[ending]
+        return np.add.reduceat(np.multiply(values, weights[level], out=values), first)
+
+    return Summed.of(owner[first], group[first], [of_runs(*measure) for measure in influences], task.n_groups)
 
 
 def variances(n_groups: int, ranks: Callable[[np.ndarray], np.ndarray], summed: Summed) -> Variances:

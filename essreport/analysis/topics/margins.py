@@ -9,7 +9,8 @@ import pandas as pd
 
 from essreport.analysis.baseline import level_name, term_columns
 from essreport.analysis.grid import Grid, frame
-from essreport.analysis.kernels.balance import moments, n_rare, scaled
+from essreport.analysis.kernels.balance import moments, scaled
+from essreport.analysis.kernels.rarity import n_rare
 from essreport.analysis.kernels.scales import scale_of
 from essreport.analysis.keyed import Keyed, floats
 from essreport.errors import EssReportError, nearest, option, quote, quote_all
