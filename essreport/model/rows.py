@@ -1,7 +1,7 @@
 """Checked rows as named arrays, handed to the analysis a part at a time, wherever they are kept."""
 
 from abc import ABC, abstractmethod
-from collections.abc import Callable, Iterator, Mapping
+from collections.abc import Callable, Collection, Iterator, Mapping
 from dataclasses import dataclass
 from typing import NamedTuple, TypeVar
 
@@ -27,18 +27,17 @@ def array_name(role: str, column: str) -> str:
     return f"{role}:{column}"
 
 
-class Selection(Mapping[str, np.ndarray]):
-    """Some of the rows, with arrays under further names. An array is read when it is first used."""
+class OnDemand(Mapping[str, np.ndarray]):
+    """Rows whose arrays are read when they are first used, so that a pass pays only for those it needs."""
 
-    def __init__(self, rows: Rows, which: np.ndarray | slice = slice(None), **aliases: str) -> None:
-        self._rows, self._which = rows, which
-        self._names = {name: name for name in rows} | aliases
-        self._read: dict[str, np.ndarray] = {}
+    def __init__(self, names: Collection[str], read: Callable[[str], np.ndarray]) -> None:
+        self._names, self._read = names, read
+        self.used: dict[str, np.ndarray] = {}
 
     def __getitem__(self, name: str) -> np.ndarray:
-        if name not in self._read:
-            self._read[name] = self._rows[self._names[name]][self._which]
-        return self._read[name]
+        if name not in self.used:
+            self.used[name] = self._read(name)
+        return self.used[name]
 
     def __contains__(self, name: object) -> bool:
         return name in self._names
@@ -48,6 +47,12 @@ class Selection(Mapping[str, np.ndarray]):
 
     def __len__(self) -> int:
         return len(self._names)
+
+
+def selection(rows: Rows, which: np.ndarray | slice = slice(None), **aliases: str) -> Rows:
+    """Some of the rows, with arrays under further names."""
+    names = {name: name for name in rows} | aliases
+    return OnDemand(names, lambda name: rows[names[name]][which])
 
 
 class Visits(NamedTuple):
@@ -118,7 +123,7 @@ class WeightSet(ABC):
 
     @abstractmethod
     def map_visits(self, work: Callable[[Visits], Result]) -> list[Result]:
-        """`work` on visits that cover all times, in order."""
+        """`work` on visits that cover all times, in order. They may lack the covariates and the event."""
 
     @abstractmethod
     def at_first_time(self, work: Callable[[int, Rows], Result]) -> Result:

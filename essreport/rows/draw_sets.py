@@ -8,7 +8,7 @@ import pandas as pd
 
 from essreport.errors import EssReportError, UsageError, discreet, option, quote
 from essreport.model.ids import Ids
-from essreport.model.rows import DrawBlock, Draws, DrawSet, Result, Rows, Selection
+from essreport.model.rows import DrawBlock, Draws, DrawSet, Result, Rows, selection
 from essreport.model.study import Description, SetName, Study
 from essreport.options import AnalysisOptions
 from essreport.read.source import DrawArrays
@@ -80,7 +80,7 @@ def _on_block(work: Callable[[DrawBlock], Result], weight: str, units: range, ro
     if "draw" in rows:
         order = _as_drawn(order, rows["unit"][order], rows["draw"][order])
     present = np.flatnonzero(counts)
-    return work(DrawBlock(Selection(rows, order, weight=weight), counts[present], present + units.start))
+    return work(DrawBlock(selection(rows, order, weight=weight), counts[present], present + units.start))
 
 
 def _as_drawn(order: np.ndarray, unit: np.ndarray, draw: np.ndarray) -> np.ndarray:

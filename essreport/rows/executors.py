@@ -1,14 +1,16 @@
 """Where rows are kept and worked on. This is the executor for one machine; `cluster.py` has the other."""
 
 from abc import ABC, abstractmethod
-from collections.abc import Callable, Iterator, Mapping, Sequence
-from functools import lru_cache, partial
+from collections.abc import Callable, Sequence
+from functools import lru_cache
+from itertools import pairwise
 from typing import Any
 
 import numpy as np
 
-from essreport.model.rows import Rows
+from essreport.model.rows import OnDemand, Rows
 from essreport.rows.scratch import Kept, Scratch
+from essreport.support.arrays import starts_of
 from essreport.support.threads import map_threads
 
 Stored = Any
@@ -30,7 +32,7 @@ class Executor(ABC):
 
     @abstractmethod
     def keep(self, calls: Sequence[Call], largest: int, stage: str) -> list[tuple[Stored, Any]]:
-        """Each call returns rows and a small note. The rows stay where they are."""
+        """Each call takes one lot of rows, and returns rows and a small note. The rows stay there."""
 
     @abstractmethod
     def gather(self, chunks: Sequence[Stored], edges: np.ndarray) -> list[Stored]:
@@ -44,7 +46,7 @@ class Threads(Executor):
 
     def __init__(self, scratch: Scratch) -> None:
         self._scratch = scratch
-        self.read = lru_cache(_ARRAYS_AT_HAND)(_Slices.read)
+        self._at_hand = lru_cache(_ARRAYS_AT_HAND)(_whole)
 
     def store(self, rows: Rows) -> Stored:
         return {name: self._scratch.keep(values) for name, values in rows.items()}
@@ -52,48 +54,51 @@ class Threads(Executor):
     def map(self, calls: Sequence[Call], largest: int, stage: str | None = None) -> list[Any]:
         # In a long pass only neighbours are read again, and keeping other arrays would set the peak.
         again = len(calls) <= _ARRAYS_AT_HAND or any(len(arguments) > 1 for _, arguments in calls)
-        return map_threads(partial(_call, self.read if again else _Slices.read), calls, largest, stage)
+
+        def done(call: Call) -> Any:
+            return call[0](*(self._opened(stored, again) for stored in call[1]))
+
+        return map_threads(done, calls, largest, stage)
 
     def keep(self, calls: Sequence[Call], largest: int, stage: str) -> list[tuple[Stored, Any]]:
         def kept(call: Call) -> tuple[Stored, Any]:
-            rows, note = _call(self.read, call)
-            return self.store(rows), note
+            work, (stored,) = call
+            rows, note = work(given := self._opened(stored, again=False))
+            # What comes back untouched, as most of a sorted table does, is not stored a second time.
+            arrays, known = dict(rows), {id(values): stored[name] for name, values in given.used.items()}
+            return {
+                n: known[id(v)] if id(v) in known else self._scratch.keep(v) for n, v in arrays.items()
+            }, note
 
         return map_threads(kept, calls, largest, stage)
 
     def gather(self, chunks: Sequence[Stored], edges: np.ndarray) -> list[Stored]:
-        return [_Slices(chunks, edges[:, part : part + 2]) for part in range(edges.shape[1] - 1)]
+        columns = {name: [chunk[name] for chunk in chunks] for name in chunks[0]}
+        return [
+            {name: _Joined(own, starts, stops) for name, own in columns.items()}
+            for starts, stops in pairwise(edges.T)
+        ]
+
+    def _opened(self, stored: Stored, again: bool) -> OnDemand:
+        def read(name: str) -> np.ndarray:
+            return (self._at_hand if again and isinstance(stored[name], _Joined) else _whole)(stored[name])
+
+        return OnDemand(stored, read)
 
 
-class _Slices:
-    def __init__(self, chunks: Sequence[Mapping[str, Kept]], edges: np.ndarray) -> None:
-        self.chunks, self._edges = chunks, edges
+class _Joined:
+    """A piece of each of several arrays, end to end. Slice it to get an array."""
 
-    def read(self, name: str) -> np.ndarray:
-        pieces = [chunk[name][a:b] for chunk, (a, b) in zip(self.chunks, self._edges.tolist()) if a < b]
-        return pieces[0] if len(pieces) == 1 else np.concatenate(pieces or [self.chunks[0][name][:0]])
+    def __init__(self, arrays: Sequence["Kept | _Joined"], starts: np.ndarray, stops: np.ndarray) -> None:
+        self._arrays, self._starts, self._stops = arrays, starts, stops
+
+    def __getitem__(self, part: slice) -> np.ndarray:
+        sizes = self._stops - self._starts
+        ends = np.array(part.indices(int(sizes.sum()))[:2])[:, None] + self._starts - starts_of(sizes)
+        starts, stops = np.clip(ends, self._starts, self._stops).tolist()
+        pieces = [array[a:b] for array, a, b in zip(self._arrays, starts, stops) if a < b]
+        return pieces[0] if len(pieces) == 1 else np.concatenate(pieces or [self._arrays[0][:0]])
 
 
-def _call(read: Callable[[_Slices, str], np.ndarray], call: Call) -> Any:
-    work, arguments = call
-    return work(*(_OnDemand(stored, read) for stored in arguments))
-
-
-class _OnDemand(Mapping[str, np.ndarray]):
-    """A pass reads only the arrays that it uses, however many covariates the rows have."""
-
-    def __init__(self, stored: Stored, read: Callable[[_Slices, str], np.ndarray]) -> None:
-        self._stored, self._read = stored, read
-        self._names = stored.chunks[0] if isinstance(stored, _Slices) else stored
-
-    def __getitem__(self, name: str) -> np.ndarray:
-        return self._read(self._stored, name) if isinstance(self._stored, _Slices) else self._stored[name][:]
-
-    def __contains__(self, name: object) -> bool:
-        return name in self._names
-
-    def __iter__(self) -> Iterator[str]:
-        return iter(self._names)
-
-    def __len__(self) -> int:
-        return len(self._names)
+def _whole(kept: Kept | _Joined) -> np.ndarray:
+    return kept[:]

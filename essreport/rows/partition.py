@@ -1,6 +1,6 @@
 """Brings together the rows that share a time, or a person, on whichever executor holds them."""
 
-from collections.abc import Callable, Sequence
+from collections.abc import Callable, Collection, Sequence
 from dataclasses import dataclass
 from functools import partial
 from typing import Any
@@ -22,6 +22,10 @@ class Division:
     by: str
     edges: np.ndarray
     n_levels: int
+    without: Collection[str] = ()
+    """Arrays that the parts do not get."""
+    only: Sequence[int] | None = None
+    """The parts that get their rows, if the others stay empty."""
 
     @classmethod
     def by_time(cls, rows: np.ndarray, n_levels: int, executor: Executor) -> "Division":
@@ -69,6 +73,10 @@ class Partition:
     def largest(self) -> int:
         return int(self.sizes.max())
 
+    def first_filled(self, level: int) -> int:
+        own = self.division.parts(level)
+        return next((part for part in own if self.sizes[part]), own[0])
+
 
 def partition(executor: Executor, sources: Sequence[Call], largest: int, division: Division) -> Partition:
     """Each source returns some rows and a note. Rows keep their order within a part."""
@@ -82,9 +90,13 @@ def partition(executor: Executor, sources: Sequence[Call], largest: int, divisio
 def _sorted(division: Division, source: Callable[..., Any], *stored: Rows) -> tuple[Rows, Any]:
     rows, note = source(*stored)
     part, n_parts = division.part_of(rows), division.per_level * division.n_levels
+    unwanted = set(division.without)
     if division.by == "time":  # The part says these, and no later partition needs them.
-        known = ("set", "time") if division.one_value_each else ("set",)
-        rows = {name: values for name, values in rows.items() if name not in known}
+        unwanted |= {"set", "time"} if division.one_value_each else {"set"}
+    rows = {name: rows[name] for name in rows if name not in unwanted}
+    if division.only is not None:
+        which = np.flatnonzero(np.isin(part, division.only))
+        rows, part = {name: values.take(which) for name, values in rows.items()}, part[which]
     if (part[1:] >= part[:-1]).all():
         return rows, (np.bincount(part, minlength=n_parts), note)
     order, counts = group_by(part, n_parts)

@@ -17,10 +17,10 @@ from essreport.model.rows import (
     RepeatedId,
     Result,
     Rows,
-    Selection,
     Visits,
     Weights,
     WeightSet,
+    selection,
 )
 from essreport.rows.arranging import Arranged, weight_name
 from essreport.rows.coded_table import CodedTable
@@ -33,6 +33,8 @@ class _Partitions(NamedTuple):
     first: Partition
     """The one that was made from the table itself."""
     by_time: Partition
+    opening: Partition
+    """By time too, with the covariates. It need have no rows but those of each set's first part."""
     by_person: Partition | None
 
 
@@ -63,7 +65,8 @@ def _partitions(coded: CodedTable) -> _Partitions:
     times = Division.by_time(coded.counts.get("time", np.full(layout.width, most)), n_levels, executor)
     followed = (options.id or layout.name == "wide") and times.edges[-1] > 1
     if not (options.cumulate or options.event or (options.covariates and options.group and followed)):
-        return _Partitions(by_time := coded.partition(times), by_time, None)
+        by_time, opening = _by_time(coded, times, coded.partition)
+        return _Partitions(by_time, by_time, opening, None)
     who, intervals = "person" if options.person else "unit", layout.name == "intervals"
     size = coded.size * (1 if intervals else layout.width)
     first = coded.partition(Division.evenly(who, coded.count(who), size, n_levels, executor), intervals)
@@ -71,9 +74,20 @@ def _partitions(coded: CodedTable) -> _Partitions:
     kept, skipped = zip(*executor.keep([(work, [part]) for part in first.parts], first.largest, "Sorting"))
     by_person = replace(first, parts=kept, notes=skipped)
     if intervals:
-        return _Partitions(by_time := coded.partition(times), by_time, by_person)
-    by_time = partition(executor, [(_unchanged, [part]) for part in kept], first.largest, times)
-    return _Partitions(replace(first, parts=()), by_time, by_person)
+        by_time, opening = _by_time(coded, times, coded.partition)
+        return _Partitions(by_time, by_time, opening, by_person)
+    divide = partial(partition, executor, [(_unchanged, [part]) for part in kept], first.largest)
+    return _Partitions(replace(first, parts=()), *_by_time(coded, times, divide), by_person)
+
+
+def _by_time(
+    coded: CodedTable, times: Division, divide: Callable[[Division], Partition]
+) -> tuple[Partition, Partition]:
+    """And the opening. Visits need covariates only at the first time, and moving them all is slow."""
+    covariates = [field.name for field in coded.fields if field.role == "covariates" and times.per_level > 1]
+    by_time = divide(replace(times, without=["event", *covariates]))
+    firsts = [by_time.first_filled(level) for level in range(coded.n_levels)]
+    return by_time, divide(replace(times, only=firsts)) if covariates else by_time
 
 
 def _unchanged(rows: Rows) -> tuple[Rows, None]:
@@ -92,7 +106,7 @@ def _count(coded: CodedTable, parts: Partition, name: str, left_out: int) -> int
 class _Set(WeightSet):
     def __init__(self, coded: CodedTable, parts: _Partitions, level: int, formula: int, linked: bool) -> None:
         self._coded, self._level, self._linked, self.log = coded, level, linked, coded.log
-        _, self._parts, self._by_person = parts
+        _, self._parts, self._opening, self._by_person = parts
         self._own, self._weight = self._parts.division.parts(level), weight_name(formula)
 
     def map_weights(self, work: Callable[[np.ndarray], Result]) -> list[Result]:
@@ -101,7 +115,7 @@ class _Set(WeightSet):
 
     def map_visits(self, work: Callable[[Visits], Result]) -> list[Result]:
         try:
-            return self._map(work, self._own, self._linked)
+            return self._map(work, self._parts, self._own, self._linked)
         except RepeatedId as repeated:
             raise _repeated_id(self._coded, self._level, *repeated.args) from None
         except DesignFault as fault:
@@ -110,8 +124,10 @@ class _Set(WeightSet):
             fpc = quote(self._coded.options.fpc)
             raise EssReportError(problem.format(*map(quote, values), where=where, fpc=fpc)) from None
 
-    def _map(self, work: Callable[[Visits], Result], which: Sequence[int], linked: bool) -> list[Result]:
-        parts, calls = self._parts, []
+    def _map(
+        self, work: Callable[[Visits], Result], parts: Partition, which: Sequence[int], linked: bool
+    ) -> list[Result]:
+        calls = []
         for part in which:
             needed = [part, *(other for other in (part - 1, part + 1) if linked and other in self._own)]
             times = list(map(parts.division.values, needed))
@@ -119,8 +135,8 @@ class _Set(WeightSet):
         return parts.executor.map(calls, parts.largest, "Analysing")
 
     def at_first_time(self, work: Callable[[int, Rows], Result]) -> Result:
-        first = next((part for part in self._own if self._parts.sizes[part]), self._own[0])
-        return self._map(partial(_on_first_time, work), [first], linked=False)[0]
+        first = self._opening.first_filled(self._level)
+        return self._map(partial(_on_first_time, work), self._opening, [first], linked=False)[0]
 
     def map_histories(self, work: Callable[[Histories], Result]) -> list[Result]:
         parts = self._by_person
@@ -141,7 +157,7 @@ def _on_first_time(work: Callable[[int, Rows], Result], visits: Visits) -> Resul
 
 
 def _on_histories(work: Callable[[Histories], Result], weight: str, rows: Rows) -> Result:
-    return work(Histories.of(Selection(rows, weight=weight)))
+    return work(Histories.of(selection(rows, weight=weight)))
 
 
 def _on_array(work: Callable[[np.ndarray], Result], name: str, rows: Rows) -> Result:
@@ -149,7 +165,7 @@ def _on_array(work: Callable[[np.ndarray], Result], name: str, rows: Rows) -> Re
 
 
 def _on_visits(work: Callable[[Visits], Result], weight: str, times: Sequence[range], *rows: Rows) -> Result:
-    own, *beside = (Visits(span, Selection(one, weight=weight)) for span, one in zip(times, rows))
+    own, *beside = (Visits(span, selection(one, weight=weight)) for span, one in zip(times, rows))
     nearest = (_at(other, other.times[-1 if other.times[0] < own.times[0] else 0]) for other in beside)
     return work(own._replace(neighbours=tuple(nearest)))
 
@@ -157,7 +173,7 @@ def _on_visits(work: Callable[[Visits], Result], weight: str, times: Sequence[ra
 def _at(visits: Visits, time: int) -> Visits:
     if len(visits.times) == 1:
         return visits
-    return Visits(range(time, time + 1), Selection(visits.rows, np.flatnonzero(visits.rows["time"] == time)))
+    return Visits(range(time, time + 1), selection(visits.rows, np.flatnonzero(visits.rows["time"] == time)))
 
 
 def _repeated_id(coded: CodedTable, level: int, time: int, unit: int) -> EssReportError:
