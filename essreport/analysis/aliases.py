@@ -1,12 +1,16 @@
 """Names that stand for people in documents. They are letters, so that nobody takes one for a study number."""
 
+from functools import partial
+
 import numpy as np
 import pandas as pd
 import pyarrow as pa
 
 from essreport.model.study import Study
+from essreport.support.threads import map_threads
 
-_ALPHABET = np.arange(ord("A"), ord("Z") + 1, dtype=np.uint8)
+_LETTERS = 26
+_ROWS_IN_CACHE = 1 << 16
 
 
 def noun_of(study: Study) -> str:
@@ -16,28 +20,26 @@ def noun_of(study: Study) -> str:
     return "Unit" if unknown and not study.options.person else "Person"
 
 
-def aliases(noun: str, codes: np.ndarray, prominence: np.ndarray) -> pd.api.extensions.ExtensionArray:
-    """An alias for each of `codes`. `prominence` lists the codes in the order A, B, ... Z, AA, AB."""
-    place = np.empty(len(prominence), np.int32)
-    place[prominence] = np.arange(len(prominence), dtype=np.int32)
-    return _in_order(f"{noun} ".encode(), len(prominence)).take(place[codes]).to_pandas().array
+def aliases(noun: str, places: np.ndarray) -> pd.api.extensions.ExtensionArray:
+    """
+    >>> aliases("Unit", np.array([0, 25, 26, 701, 702])).tolist()
+    ['Unit A', 'Unit Z', 'Unit AA', 'Unit ZZ', 'Unit AAA']
+    """
+    blocks = np.split(places, range(_ROWS_IN_CACHE, len(places), _ROWS_IN_CACHE))
+    spelled = map_threads(partial(_spelled, f"{noun} ".encode()), blocks, _ROWS_IN_CACHE)
+    return pa.concat_arrays(spelled).to_pandas().array
 
 
-def _in_order(prefix: bytes, number: int) -> pa.Array:
-    """Built as bytes, since there can be millions."""
-    blocks: list[np.ndarray] = []
-    while (missing := number - sum(map(len, blocks))) > 0:
-        letters = len(blocks) + 1
-        line = np.frombuffer(prefix + bytes(letters), np.uint8)
-        block = line[None].repeat(min(missing, len(_ALPHABET) ** letters), axis=0)
-        for place in range(letters):
-            run = len(_ALPHABET) ** place
-            block[:, -1 - place] = np.tile(_ALPHABET, len(block) // run // len(_ALPHABET) + 1)[
-                : len(block) // run + 1
-            ].repeat(run)[: len(block)]
-        blocks.append(block)
-    lengths = np.repeat([0, *(block.shape[1] for block in blocks)], [1, *map(len, blocks)])
-    text = np.concatenate([np.empty(0, np.uint8), *(block.ravel() for block in blocks)])
+def _spelled(prefix: bytes, places: np.ndarray) -> pa.Array:
+    """Built as bytes, since there can be millions. A zero byte stands for a letter that is not needed."""
+    left, letters = places + 1, []
+    while (more := left > 0).any():
+        left, digit = np.divmod(left - more, _LETTERS)
+        letters.append((digit.astype(np.uint8) + ord("A")) * more)
+    text = np.empty((len(places), len(prefix) + len(letters)), np.uint8)
+    for at, column in enumerate([*prefix, *reversed(letters)]):
+        text[:, at] = column
+    ends = np.cumsum(len(prefix) + np.count_nonzero(letters, axis=0), dtype=np.int64)
     return pa.LargeStringArray.from_buffers(
-        number, pa.py_buffer(np.cumsum(lengths, dtype=np.int64)), pa.py_buffer(text)
+        len(places), pa.py_buffer(np.append(0, ends)), pa.py_buffer(text[text > 0])
     )

@@ -87,8 +87,7 @@ def with_people(tables: Mapping[str, pd.DataFrame], grid: Grid, weights: Weights
         if (rows := np.flatnonzero(heaviest[codes] == one)).size:
             alias[one] = tables["dominant"]["alias"].iloc[rows[0]]
     others = [one for one in dict.fromkeys(person.tolist()) if one not in alias]
-    everyone = np.arange(len(heaviest) + len(others))
-    alias |= zip(others, aliases(noun_of(grid.study), everyone[len(heaviest) :], everyone))
+    alias |= zip(others, aliases(noun_of(grid.study), len(heaviest) + np.arange(len(others))))
     labels = (weights.people or weights.ids).labels(np.maximum(person, 0)).to_pandas().convert_dtypes()
     names = pd.array([alias[one] for one in person.tolist()], dtype="string")
     return contrasts.drop(columns="person").assign(id=labels.where(person >= 0).array, alias=names)

@@ -13,7 +13,7 @@ from essreport.analysis.kernels.cutoffs import cut_offs
 from essreport.analysis.kernels.kish import Sums, merged
 from essreport.analysis.kernels.scales import scale_of
 from essreport.model.rows import Weights, WeightSet
-from essreport.support.arrays import factorize
+from essreport.support.arrays import factorize, places_in
 from essreport.support.threads import map_threads
 
 
@@ -40,10 +40,8 @@ def measure_weights(weights: Weights) -> Grid:
 def _heaviest(weights: Weights, parts: list[Measured]) -> Heaviest:
     who = {name: np.concatenate([part.heaviest[name] for part in parts]) for name in parts[0].heaviest}
     codes, distinct = factorize(who.get("person", who["unit"]))
-    rank = np.empty(len(distinct), np.int32)
     order = (weights.people or weights.ids).order(distinct)
-    rank[order] = np.arange(len(distinct))
-    return Heaviest(weights.ids.labels(who["unit"]), rank[codes], distinct[order])
+    return Heaviest(weights.ids.labels(who["unit"]), places_in(order).take(codes), distinct[order])
 
 
 def _analyse_set(weight_set: WeightSet, weights: Weights, percents: list[float]) -> _SetResult:

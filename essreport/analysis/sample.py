@@ -16,6 +16,7 @@ from essreport.analysis.kernels.individuals import STATUSES, analyse_block
 from essreport.analysis.kernels.pareto import FEWEST_DRAWS, k_threshold
 from essreport.model.rows import Draws
 from essreport.model.study import Study
+from essreport.support.arrays import places_in
 
 LOW_FRACTION = 0.10
 LOW_PART_OF_MEDIAN = 0.5
@@ -84,7 +85,7 @@ class Sample:
         # Lowest ESS fraction in the set in focus first, so that the table of the lowest reads A, B, C.
         fraction, own = np.full(self.study.people or 0, np.inf), self.sets[self.focus]["ess_fraction"]
         fraction[self.person[self.rows(self.focus)]] = np.nan_to_num(own, nan=-1)
-        alias = aliases(noun_of(self.study), self.person, np.argsort(fraction, kind="stable"))
+        alias = aliases(noun_of(self.study), places_in(np.argsort(fraction, kind="stable"))[self.person])
         table = self.table(self.sets, id=self.ids.array, alias=alias)
         table["n_half"] = whole_numbers(table["n_half"].to_numpy())
         for name, labels in (("status", STATUSES), ("pareto_k_reason", _K_REASONS)):

@@ -8,6 +8,8 @@ import numpy as np
 import pyarrow as pa
 import pyarrow.compute as pc
 
+from essreport.support.arrays import places_in
+
 _SEPARATOR = " / "
 
 
@@ -38,10 +40,7 @@ class Ids:
 
     @cached_property
     def _ranks(self) -> np.ndarray:
-        order = id_order(self.columns)
-        ranks = np.empty(len(order), np.int64)
-        ranks[order] = np.arange(len(order))
-        return ranks
+        return places_in(id_order(self.columns))
 
     def order(self, units: np.ndarray) -> np.ndarray:
         """That of a few units, without putting all ids in order."""

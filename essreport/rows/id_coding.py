@@ -12,7 +12,7 @@ from essreport.read.text import clean_text, is_text, whole
 from essreport.rows.integer_codes import IntegerCodes
 from essreport.support.threads import cores, map_threads
 
-_RUN_PROBE, _RUNS_AT_ONCE = 1024, 1 << 20
+_RUN_PROBE, _RUNS_AT_ONCE = 1024, 1 << 18
 _FEWEST_HASHED_IN_PARTS = 1 << 22
 
 
@@ -30,8 +30,11 @@ class _Codebook:
     def encode(self, column: pa.ChunkedArray) -> np.ndarray:
         if pa.types.is_dictionary(column.type):
             return self._recode(whole(column))
-        if (heads := _run_heads(column)) is not None:
-            return np.repeat(self._encode_each(column.take(heads)), np.diff(heads, append=len(column)))
+        if len(column) >= _RUN_PROBE and len(_runs(column[:_RUN_PROBE])[1]) <= _RUN_PROBE / 2:
+            # Tables are mostly sorted by id, and then only the first of each run need be hashed.
+            pieces = [column[start : start + _RUNS_AT_ONCE] for start in range(0, len(column), _RUNS_AT_ONCE)]
+            values, lengths = zip(*map_threads(_runs, pieces, _RUNS_AT_ONCE))
+            return np.repeat(self._encode_each(pa.chunked_array(values)), np.concatenate(lengths))
         return self._encode_each(column)
 
     def _encode_each(self, column: pa.ChunkedArray) -> np.ndarray:
@@ -67,20 +70,11 @@ class _Codebook:
         return codes
 
 
-def _run_heads(column: pa.ChunkedArray) -> np.ndarray | None:
-    """Where runs of one value begin, if it pays to hash only those: tables are mostly sorted by id."""
-
-    def heads(start: int, size: int = _RUNS_AT_ONCE) -> np.ndarray:
-        values = column[start : start + size + 1]
-        return (
-            pc.indices_nonzero(pc.not_equal(values[1:], values[:-1]).fill_null(True)).to_numpy().astype(int)
-            + start
-            + 1
-        )
-
-    if len(column) < _RUN_PROBE or len(heads(0, _RUN_PROBE)) > _RUN_PROBE / 2:
-        return None
-    return np.concatenate([[0], *map_threads(heads, range(0, len(column) - 1, _RUNS_AT_ONCE), _RUNS_AT_ONCE)])
+def _runs(column: pa.ChunkedArray) -> tuple[pa.Array, np.ndarray]:
+    """The value and the length of each."""
+    changes = pc.indices_nonzero(pc.not_equal(column[1:], column[:-1]).fill_null(True))
+    starts = np.append(0, changes.to_numpy().astype(int) + 1)
+    return whole(column.take(starts)), np.diff(starts, append=len(column))
 
 
 class IdCoder:

@@ -22,6 +22,7 @@ from essreport.rows.fields import Field
 from essreport.rows.id_coding import IdCoder
 from essreport.rows.layouts import Layout, count_draws, on_one_scale
 from essreport.rows.vocabulary import check_level_count
+from essreport.support.arrays import places_in
 from essreport.support.threads import run_together
 
 CHUNK_ROWS = 1 << 19
@@ -179,8 +180,7 @@ def _rounds(batches: Iterator[pa.Table], enough: Callable[[int], bool]) -> Itera
 def _renumbered(chunks: Sequence[Chunk], name: str, ids: Ids) -> Ids:
     """With units in the order of their ids, workers can break ties without knowing the ids."""
     order = id_order(ids.columns)
-    rank = np.full(len(order) + 1, -1, np.int32)
-    rank[order] = np.arange(len(order))
+    rank = np.append(places_in(order), np.int32(-1))
     for chunk in chunks:
         chunk.lookups[name] = rank[chunk.lookups[name]]
     return Ids(tuple(column.take(order) for column in ids.columns), in_order=True)

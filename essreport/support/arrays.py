@@ -43,6 +43,17 @@ def chosen(mask: np.ndarray) -> np.ndarray | slice:
     return slice(None) if mask.all() else np.flatnonzero(mask)
 
 
+def places_in(order: np.ndarray) -> np.ndarray:
+    """For each position, its place in an order of them all.
+
+    >>> places_in(np.array([2, 0, 1])).tolist()
+    [1, 2, 0]
+    """
+    places = np.empty(len(order), np.int32)
+    places[order] = np.arange(len(order), dtype=np.int32)
+    return places
+
+
 def lowest_at(values: np.ndarray) -> np.ndarray:
     """Where the lowest value is along the last axis, passing over NaN; 0 if there is nothing else."""
     return np.nan_to_num(values, nan=np.inf).argmin(axis=-1)

@@ -93,7 +93,8 @@ def measure_visits(task: Task, visits: Visits) -> Measured:
             pooled |= _stayers(rows["weight"], level, contributes, stayed, stays, scale)
         parts.insert(0, {name: array[:, None] for name, array in pooled.items()})
 
-    cells = {name: np.concatenate([part[name] for part in parts], axis=1) for name in groups}
+    # In C order while they are in the cache, so that the tables need no copy.
+    cells = {name: np.ascontiguousarray(np.hstack([part[name] for part in parts])) for name in groups}
     top = cells.pop("top")
     cells["is_top"] = top >= 0
     who = {name: rows[name][top[top >= 0]] for name in ("unit", "person") if name in rows}

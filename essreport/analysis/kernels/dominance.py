@@ -21,8 +21,9 @@ def heaviest(
     """
     n_cells = len(counts)
     lightest = ranked.at(np.maximum(ranked.counts - TOP, 0))
-    chosen = np.flatnonzero(weight >= Segments(weight, counts).spread(lightest))
-    cell = np.searchsorted(np.cumsum(counts), chosen, "right")
+    candidates = Segments(weight, counts)
+    heavy = weight >= candidates.spread(lightest)
+    chosen, cell = np.flatnonzero(heavy), np.repeat(np.arange(n_cells), candidates.count(heavy))
     wanted = np.minimum(ranked.counts, TOP)
     if len(chosen) > wanted.sum():
         ranks = np.where(

@@ -12,6 +12,7 @@ from essreport.analysis.kernels.dominance import TOP
 from essreport.analysis.keyed import Keyed, floats, highest_at, leading, people_of
 from essreport.model.result import Finding
 from essreport.model.rows import Weights
+from essreport.support.arrays import chosen, places_in
 
 RANKS = {"dominant-person": (88, 17), "dominant-weight": (84, 0)}
 DOMINANT_GAIN = 0.10
@@ -24,7 +25,7 @@ MOST_TELLING = 200
 
 def tables(grid: Grid, weights: Weights) -> dict[str, pd.DataFrame]:
     is_top, focus = grid["is_top"], grid.focus
-    places = slice(None) if is_top.all() else is_top.ravel()
+    places = chosen(is_top.ravel())
     sets, times, cells, ranks = (axis[places] for axis in positions(*is_top.shape))
     ids, person, people = grid.heaviest
     share, id_column = grid["share"].ravel()[places], ids.to_pandas().array
@@ -44,7 +45,9 @@ def tables(grid: Grid, weights: Weights) -> dict[str, pd.DataFrame]:
     leaders = pd.unique(person[np.concatenate([named, telling])])
     others = np.ones(len(people), bool)
     others[leaders] = False
-    alias = aliases(noun_of(grid.study), person, np.concatenate([leaders, np.flatnonzero(others)]))
+    alias = aliases(
+        noun_of(grid.study), places_in(np.concatenate([leaders, np.flatnonzero(others)])).take(person)
+    )
 
     dominant = {
         "set": grid.set_column(sets),
