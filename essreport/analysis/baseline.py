@@ -10,7 +10,7 @@ import pandas as pd
 from essreport.analysis.kernels.balance import Term, terms_of
 from essreport.errors import EssReportError, option, quote
 from essreport.model.labels import label_text
-from essreport.model.rows import Weights, array_name
+from essreport.model.rows import Weights, WeightSet, array_name
 
 
 class Baseline(NamedTuple):
@@ -22,8 +22,14 @@ class Baseline(NamedTuple):
     """What each term's differences are divided by."""
 
 
-def baseline_of(weights: Weights, position: int) -> Baseline:
-    study, own = weights.study, weights.sets[position]
+def baselines_of(weights: Weights) -> list[Baseline]:
+    """By set; none unless balance was asked for."""
+    options = weights.study.options
+    return [_baseline(weights, own) for own in weights.sets] if options.covariates and options.group else []
+
+
+def _baseline(weights: Weights, own: WeightSet) -> Baseline:
+    study = weights.study
     assert study.contrast
     groups, scaled_by = study.contrast
     if len(groups) < 2:

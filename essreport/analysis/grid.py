@@ -9,6 +9,7 @@ import numpy as np
 import pandas as pd
 import pyarrow as pa
 
+from essreport.analysis.baseline import Baseline
 from essreport.analysis.kernels.scales import Weigher, scale_of
 from essreport.model.labels import Label, Levels
 from essreport.model.study import Study
@@ -52,6 +53,7 @@ class Grid:
     """By set and percent: the lowest and highest weight allowed; logs if the rows are."""
     shifts: np.ndarray
     """By set: what brings the largest weight near 1. See `kernels.scales`."""
+    baselines: Sequence[Baseline]
 
     def __getitem__(self, name: str) -> np.ndarray:
         return self.arrays[name]

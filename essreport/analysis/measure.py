@@ -6,6 +6,7 @@ from typing import NamedTuple
 
 import numpy as np
 
+from essreport.analysis.baseline import baselines_of
 from essreport.analysis.follow_up import with_follow_up
 from essreport.analysis.grid import Grid, Heaviest
 from essreport.analysis.kernels.cells import Measured, Task, measure_visits
@@ -32,7 +33,16 @@ def measure_weights(weights: Weights) -> Grid:
     arrays, heaviest = _arrays(weights, parts), _heaviest(weights, parts)
     cuts, shifts = (np.array(values) for values in zip(*(result[2:] for result in results)))
     grid = Grid(
-        weights.study, weights.times, weights.groups, arrays, percents, overall, heaviest, cuts, shifts
+        weights.study,
+        weights.times,
+        weights.groups,
+        arrays,
+        percents,
+        overall,
+        heaviest,
+        cuts,
+        shifts,
+        baselines_of(weights),
     )
     return replace(grid, study=with_follow_up(grid, weights))
 

@@ -14,6 +14,7 @@ from essreport.support.threads import cores, map_threads
 
 _RUN_PROBE, _RUNS_AT_ONCE = 1024, 1 << 18
 _FEWEST_HASHED_IN_PARTS = 1 << 22
+_DIGITS_THAT_FIT = 18
 
 
 class _Codebook:
@@ -21,11 +22,16 @@ class _Codebook:
 
     def __init__(self) -> None:
         self._known: pa.Array | None = None
-        self._integers = IntegerCodes()
+        self._integers, self._integers_were = IntegerCodes(), pa.int64()
+
+    def __len__(self) -> int:
+        return len(self._integers.values if self._known is None else self._known)
 
     @property
     def values(self) -> pa.Array:
-        return pa.array(self._integers.values) if self._known is None else self._known
+        return (
+            pa.array(self._integers.values).cast(self._integers_were) if self._known is None else self._known
+        )
 
     def encode(self, column: pa.ChunkedArray) -> np.ndarray:
         if pa.types.is_dictionary(column.type):
@@ -38,7 +44,8 @@ class _Codebook:
         return self._encode_each(column)
 
     def _encode_each(self, column: pa.ChunkedArray) -> np.ndarray:
-        if pa.types.is_integer(column.type) and column.type != pa.uint64():
+        if self._known is None and _holds_integers(column):
+            self._integers_were = column.type
             codes = self._integers.encode(column.drop_null().cast(pa.int64()).to_numpy())
             if column.null_count:
                 known, codes = codes, np.full(len(column), -1, np.int32)
@@ -57,7 +64,7 @@ class _Codebook:
 
     def _add(self, distinct: pa.Array) -> np.ndarray:
         """Only the new values are hashed, and the known ones stream past them."""
-        known = distinct[:0] if self._known is None else self._known
+        known = self.values if len(self) else distinct[:0]
         codes = np.full(len(distinct), -1, np.int32)
         if len(known):
             found = pc.index_in(known, distinct)
@@ -68,6 +75,18 @@ class _Codebook:
         codes[fresh] = len(known) + np.arange(len(fresh))
         self._known = pa.concat_arrays([known, distinct.take(fresh)])
         return codes
+
+
+def _holds_integers(column: pa.ChunkedArray) -> bool:
+    """As text too, if none is spelled as 007 is. They are hashed several times faster than text."""
+    if not is_text(column.type):
+        return pa.types.is_integer(column.type) and column.type != pa.uint64()
+    if not pc.all(pc.ascii_is_decimal(column[:_RUN_PROBE])).as_py():
+        return False
+    lengths = pc.binary_length(column)
+    padded = pc.and_(pc.starts_with(column, "0"), pc.greater(lengths, 1))
+    plain = pc.all(pc.and_not(pc.ascii_is_decimal(column), padded)).as_py()
+    return plain and pc.max(lengths).as_py() <= _DIGITS_THAT_FIT
 
 
 def _runs(column: pa.ChunkedArray) -> tuple[pa.Array, np.ndarray]:
@@ -86,7 +105,7 @@ class IdCoder:
         self._pairs = [_Codebook() for _ in names[1:]]
 
     def __len__(self) -> int:
-        return len((self._pairs or self._columns)[-1].values)
+        return len((self._pairs or self._columns)[-1])
 
     def encode(self, rows: pa.Table) -> np.ndarray:
         """-1 where a row lacks its id, or a part of it."""
@@ -110,9 +129,10 @@ class IdCoder:
         return pa.table({name: column.values.take(code) for name, column, code in parts})
 
     def ids(self, table_name: str) -> Ids:
-        for name, column in zip(self.names, self._columns):
-            _refuse_two_spellings(column.values, name, table_name)
-        return Ids(tuple(_plain(whole(column)) for column in self.distinct().columns))
+        columns = list(map(whole, self.distinct().columns))
+        for name, column in zip(self.names, columns):
+            _refuse_two_spellings(column, name, table_name)
+        return Ids(tuple(map(_plain, columns)))
 
 
 def _refuse_two_spellings(ids: pa.Array, column: str, table_name: str) -> None:

@@ -26,7 +26,7 @@ from essreport.support.arrays import places_in
 from essreport.support.threads import run_together
 
 CHUNK_ROWS = 1 << 19
-_CHUNKS_CODED_TOGETHER = 4
+_CHUNKS_CODED_TOGETHER, _FIELDS_OF_A_FULL_ROUND = 4, 8
 _KNOWN_IDS_PER_ROW = 4
 """A round is in memory whole, so one as long as the known ids would set the peak of a large file."""
 _PARTS_CODED_TOGETHER = 8
@@ -88,11 +88,12 @@ class Scanner(NamedTuple):
         size = max(
             CHUNK_ROWS // self.layout.width, min(CHUNK_ROWS, 1 << 12) * (self.layout.name != "wide"), 1
         )
+        usual = _CHUNKS_CODED_TOGETHER * size // -(-len(self.fields) // _FIELDS_OF_A_FULL_ROUND)
 
         def enough(rows: int) -> bool:
             """Each round looks at the known ids again, so rounds grow with them and the work stays linear."""
             known = max(map(len, coders.values()), default=0)
-            return rows >= max(_CHUNKS_CODED_TOGETHER * size, known // _KNOWN_IDS_PER_ROW)
+            return rows >= max(usual, known // _KNOWN_IDS_PER_ROW)
 
         for rows in _rounds(self._batches(table), enough):
             starts = range(0, len(rows), size)

@@ -1,6 +1,6 @@
 """The means and variances of covariates at one time, before and after weighting."""
 
-from collections.abc import Iterator, Mapping
+from collections.abc import Mapping, Sequence
 from typing import NamedTuple
 
 import numpy as np
@@ -9,6 +9,7 @@ from essreport.analysis.kernels.rarity import n_rare
 from essreport.analysis.kernels.scales import scale_of
 from essreport.model.rows import Rows
 from essreport.support.arrays import group_by
+from essreport.support.threads import map_threads
 
 
 class Term(NamedTuple):
@@ -34,29 +35,39 @@ def terms_of(
     order, counts = group_by(rows["group"], n_groups + 1)
     base = rows.get("sampling_weight", np.ones(len(order)))
     members = np.split(order, np.cumsum(counts))[:n_groups]
-    groups = [(own, scaled(base[own], False), scaled(rows["weight"][own], log)) for own in members]
-    terms = []
-    for name, is_factor in arrays.items():
-        observed = ~np.isnan(rows[name])
-        for level, values in variables(rows[name], is_factor):
-            binary = bool(np.isin(values[observed], (0, 1)).all())
-            found = []
-            for own, before, after in groups:
-                x, known = values[own], observed[own]
-                rare = min(filter(None, (n_rare(x[known]), n_rare(x[known & (after != 0)]))), default=0)
-                found.append((*moments(x, known, before, after, binary), known.sum(), rare))
-            terms.append(Term(name, level, int((~observed).sum()), binary, *np.array(found).T))
-    return time, terms
+    groups = [Weighting(scaled(base[own], False), scaled(rows["weight"][own], log)) for own in members]
+
+    def of_array(name: str) -> list[Term]:
+        values, terms = rows[name], []
+        n_missing, by_group = int(np.isnan(values).sum()), [values.take(own) for own in members]
+        observed = [group.observed(own) for group, own in zip(groups, by_group)]
+        for level in levels_in(values, arrays[name]):
+            binary = level is not None or is_binary(values)
+            found = [_described(group, term_values(own, level), binary) for group, own in observed]
+            terms.append(Term(name, level, n_missing, binary, *np.array(found).T))
+        return terms
+
+    return time, [term for terms in map_threads(of_array, list(arrays), len(order)) for term in terms]
 
 
-def variables(values: np.ndarray, is_factor: bool) -> Iterator[tuple[int | None, np.ndarray]]:
-    """The values themselves, or an indicator for each level that occurs."""
-    observed = values[~np.isnan(values)]
-    if not is_factor or not len(observed):
-        yield None, values.astype(float, copy=False)
-        return
-    for level in np.unique(observed).astype(int).tolist():
-        yield level, np.where(np.isnan(values), np.nan, values == level)
+def _described(group: "Weighting", values: np.ndarray, binary: bool) -> tuple[float, ...]:
+    counted = [values] if group.weight.all() else [values, values[group.weight != 0]]
+    return *group.moments(values, binary), len(values), min(filter(None, map(n_rare, counted)), default=0)
+
+
+def levels_in(values: np.ndarray, is_factor: bool) -> Sequence[int | None]:
+    """Those that occur. None stands for the values themselves."""
+    counts = np.bincount(values[~np.isnan(values)].astype(int)) if is_factor else np.zeros(0)
+    return np.flatnonzero(counts).tolist() or [None]
+
+
+def term_values(values: np.ndarray, level: int | None) -> np.ndarray:
+    """The values themselves, or an indicator of one level."""
+    return (values if level is None else values == level).astype(float, copy=False)
+
+
+def is_binary(values: np.ndarray) -> bool:
+    return bool(((values == 0) | (values == 1) | np.isnan(values)).all())
 
 
 def scaled(weight: np.ndarray, log: bool) -> np.ndarray:
@@ -66,24 +77,39 @@ def scaled(weight: np.ndarray, log: bool) -> np.ndarray:
     return scale.relative(weight, scale.shift(weight.min(initial=0), weight.max(initial=scale.zero)))
 
 
-def _sum(values: np.ndarray) -> np.floating:
+def _sum(values: np.ndarray) -> float:
     return np.sort(values).sum()  # Sorted, so that the order of the rows does not show in the last digit.
 
 
-def moments(
-    values: np.ndarray, observed: np.ndarray, base: np.ndarray, weight: np.ndarray, binary: bool
-) -> tuple[float, float, float]:
-    """One group's mean before and after weighting, and its variance before."""
-    if not observed.all():
-        values, base, weight = values[observed], base[observed], weight[observed]
-    if not len(values):
-        return np.nan, np.nan, np.nan
-    if values.min() == values.max():
-        return values[0], values[0] if weight.any() else np.nan, 0.0 if binary or len(values) > 1 else np.nan
-    total = _sum(base)
-    before = _sum(base * values) / total
-    after = _sum(weight * values) / _sum(weight)
-    if binary:
-        return float(before), float(after), float(before * (1 - before))
-    scatter = _sum(base * np.square(values - before))
-    return float(before), float(after), float(scatter / (total - _sum(base * base) / total))
+class Weighting:
+    """Some rows' weights before and after weighting. Their own sums serve every covariate."""
+
+    def __init__(self, base: np.ndarray, weight: np.ndarray) -> None:
+        self.base, self.weight = base, weight
+        self._base_total, self._base_squares, self._total = map(_sum, (base, base * base, weight))
+
+    def observed(self, values: np.ndarray) -> tuple["Weighting", np.ndarray]:
+        """Both without the rows whose value is missing."""
+        known = ~np.isnan(values)
+        return (
+            (self, values)
+            if known.all()
+            else (Weighting(self.base[known], self.weight[known]), values[known])
+        )
+
+    def moments(self, values: np.ndarray, binary: bool) -> tuple[float, float, float]:
+        """The mean before and after weighting, and the variance before."""
+        if not len(values):
+            return np.nan, np.nan, np.nan
+        if values.min() == values.max():
+            return (
+                values[0],
+                values[0] if self.weight.any() else np.nan,
+                0.0 if binary or len(values) > 1 else np.nan,
+            )
+        before = _sum(self.base * values) / self._base_total
+        after = _sum(self.weight * values) / self._total
+        if binary:
+            return before, after, before * (1 - before)
+        scatter = _sum(self.base * np.square(values - before))
+        return before, after, scatter / (self._base_total - self._base_squares / self._base_total)

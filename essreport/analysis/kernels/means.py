@@ -5,6 +5,7 @@ from typing import NamedTuple
 
 import numpy as np
 
+from essreport.analysis.kernels.balance import term_values
 from essreport.analysis.kernels.rarity import extremes, rare_counts
 from essreport.analysis.kernels.sampling import Domains, sampling_of, steps_of
 from essreport.analysis.kernels.scales import Weigher
@@ -26,10 +27,6 @@ class Task(NamedTuple):
     compared: tuple[int, ...]
     """Two groups, the treated one last, or none."""
     linearized: bool
-
-
-def term_values(values: np.ndarray, level: int | None) -> np.ndarray:
-    return (values if level is None else values == level).astype(float, copy=False)
 
 
 def cells_of(visits: Visits, n_groups: int) -> np.ndarray:
@@ -73,7 +70,10 @@ class _Design:
         order, counts = group_by(cell, self.shape[0] * self.shape[1])
         self.rows, cell = rows.take(order), np.repeat(np.arange(len(counts)), counts)
         first = run_starts(cell, unit := sampling.unit.take(self.rows))
-        self.cells, self.pairs = Segments(unit, counts), Segments(unit, np.diff(first, append=len(unit)))
+        self.cells, self.pair = (
+            Segments(unit, counts),
+            np.arange(len(first)).repeat(np.diff(first, append=len(unit))),
+        )
         self.unit, self.group = unit[first], cell[first] % self.shape[1]
         self.groups = self.pooled = Domains(sampling, self.unit, self.group, self.shape)
         if task.n_groups:
@@ -98,20 +98,21 @@ class _Observed:
     """The contributors who have a value of one outcome."""
 
     def __init__(self, design: _Design, weights: Sequence[np.ndarray], known: np.ndarray | None) -> None:
-        self.design, self.cells, self.pairs, self.weights = design, design.cells, design.pairs, weights
+        self.design, self.cells, self.pair, self.weights = design, design.cells, design.pair, weights
         if known is not None:
-            self.weights = [weight[known] for weight in weights]
-            self.cells, self.pairs = (
-                Segments(self.weights[0], of.count(known)) for of in (self.cells, self.pairs)
-            )
-        self.summed = [self.pairs.sum(weight) for weight in self.weights]
+            self.pair, self.weights = self.pair[known], [weight[known] for weight in weights]
+            self.cells = Segments(self.pair, self.cells.count(known))
+        self.summed = [self._by_pair(weight) for weight in self.weights]
         self.totals = [self._by_cell(weight) for weight in self.weights]
         self.squares = [design.with_sum(self._by_cell(weight * weight)) for weight in self.weights]
-        self.n, present = self.cells.counts.reshape(design.shape), self.pairs.counts > 0
+        self.n, present = self.cells.counts.reshape(design.shape), self._by_pair(None) > 0
         groups = design.groups.counts(present)
         pooled = design.pooled.counts(design.by_unit(present) > 0) if design.task.n_groups else groups
         units, strata = map(design.joined, pooled, groups)
         self.counts = {"n": design.with_sum(self.n), "units": units, "df": units - strata}
+
+    def _by_pair(self, values: np.ndarray | None) -> np.ndarray:
+        return np.bincount(self.pair, values, len(self.design.unit))
 
     def _by_cell(self, values: np.ndarray) -> np.ndarray:
         return self.cells.sum(values).reshape(self.design.shape)
@@ -131,7 +132,7 @@ class _Observed:
         deviation = values - cells.spread(centre.ravel())
         for weight, summed, total, squares in zip(self.weights, self.summed, self.totals, self.squares):
             moment = weight * deviation
-            moments = self.pairs.sum(moment) if design.task.linearized else None
+            moments = self._by_pair(moment) if design.task.linearized else None
             first, second = self._by_cell(moment), self._by_cell(np.multiply(moment, deviation, out=moment))
             whole = total.sum(axis=1, keepdims=True)
             pooled = (first + (centre - origin) * total).sum(axis=1, keepdims=True) / whole

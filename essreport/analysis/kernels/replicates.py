@@ -6,7 +6,8 @@ from typing import NamedTuple
 
 import numpy as np
 
-from essreport.analysis.kernels.means import Columns, Task, cells_of, term_values
+from essreport.analysis.kernels.balance import term_values
+from essreport.analysis.kernels.means import Columns, Task, cells_of
 from essreport.analysis.kernels.sampling import fault_at
 from essreport.model.rows import Visits
 from essreport.support.arrays import group_by

@@ -71,11 +71,13 @@ class Segments:
         return self.reduce(np.add, values, 0.0)
 
     def reduce(self, function: np.ufunc, values: np.ndarray, empty: float) -> np.ndarray:
-        found, starts = np.full(len(self.counts), empty), self.starts[self._filled]
-        found[self._filled] = values if len(values) == len(starts) else function.reduceat(values, starts)
+        found = np.full(len(self.counts), empty)
+        found[self._filled] = function.reduceat(values, self.starts[self._filled])
         return found
 
     def count(self, mask: np.ndarray) -> np.ndarray:
+        if len(self.counts) == 1:
+            return np.array([np.count_nonzero(mask)])
         return np.diff(np.searchsorted(np.flatnonzero(mask), self.starts + self.counts), prepend=0)
 
     def ends(self) -> tuple[np.ndarray, np.ndarray]:

@@ -5,7 +5,7 @@ from collections.abc import Iterator
 import numpy as np
 import pandas as pd
 
-from essreport.analysis.baseline import baseline_of, least_balanced, term_columns
+from essreport.analysis.baseline import least_balanced, term_columns
 from essreport.analysis.grid import Grid, frame
 from essreport.analysis.keyed import Keyed
 from essreport.analysis.thresholds import IMBALANCE
@@ -26,8 +26,7 @@ def tables(grid: Grid, weights: Weights) -> dict[str, pd.DataFrame]:
     order = np.array(grid.study.contrast.groups)
     earlier, later = (order[side] for side in np.triu_indices(len(order), 1))
     balance, means = [], []
-    for position in range(len(weights.sets)):
-        baseline = baseline_of(weights, position)
+    for position, baseline in enumerate(grid.baselines):
         for at, (term, name, deviation) in enumerate(zip(*baseline[1:])):
             before, after = (
                 (own[later] - own[earlier]) / deviation for own in (term.unweighted, term.weighted)

@@ -7,7 +7,7 @@ from typing import Any
 import numpy as np
 import pandas as pd
 
-from essreport.analysis.baseline import baseline_of, least_balanced, term_columns
+from essreport.analysis.baseline import least_balanced, term_columns
 from essreport.analysis.clock import reported_clock
 from essreport.analysis.follow_up import is_followed
 from essreport.analysis.grid import Grid, frame, positions
@@ -36,7 +36,7 @@ def tables(grid: Grid, weights: Weights) -> dict[str, pd.DataFrame]:
 
 
 def _table(grid: Grid, weights: Weights, position: int) -> pd.DataFrame:
-    study, own, baseline = grid.study, weights.sets[position], baseline_of(weights, position)
+    study, own, baseline = grid.study, weights.sets[position], grid.baselines[position]
     assert study.contrast
     terms = [(term.array, term.level) for term in baseline.terms]
     task = Strata(reported_clock(grid), grid.weigher(position, own.log), study.switching, terms)

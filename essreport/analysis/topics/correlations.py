@@ -8,7 +8,7 @@ import pandas as pd
 
 from essreport.analysis.baseline import least_balanced, level_name, term_columns
 from essreport.analysis.grid import Grid, frame
-from essreport.analysis.kernels.balance import moments, scaled, variables
+from essreport.analysis.kernels.balance import Weighting, is_binary, levels_in, scaled, term_values
 from essreport.analysis.keyed import Keyed
 from essreport.analysis.thresholds import IMBALANCE
 from essreport.model.labels import plain_label
@@ -42,13 +42,13 @@ def tables(grid: Grid, weights: Weights) -> dict[str, pd.DataFrame]:
 def _found(arrays: Mapping[str, bool], log: bool, _: int, rows: Rows) -> list[tuple]:
     """The weighted covariance over the unweighted standard deviations, as in cobalt."""
     exposure, found = rows["exposure"], []
-    weights = rows.get("sampling_weight", np.ones(len(exposure))), scaled(rows["weight"], log)
+    everyone = Weighting(rows.get("sampling_weight", np.ones(len(exposure))), scaled(rows["weight"], log))
     for name, is_factor in arrays.items():
-        for level, values in variables(rows[name], is_factor):
-            known = ~np.isnan(values + exposure)
-            pairs = (values, bool(np.isin(values[known], (0, 1)).all())), (exposure, False)
-            scale = np.sqrt(np.prod([moments(v, known, *weights, binary)[2] for v, binary in pairs]))
-            covariances = (_covariance(values[known], exposure[known], weight[known]) for weight in weights)
+        own, dose = everyone.observed(np.where(unknown := np.isnan(rows[name] + exposure), np.nan, exposure))
+        for level in levels_in(rows[name], is_factor):
+            values = term_values(rows[name][~unknown], level)
+            scale = np.sqrt(own.moments(values, is_binary(values))[2] * own.moments(dose, False)[2])
+            covariances = (_covariance(values, dose, weight) for weight in (own.base, own.weight))
             found.append((name, level, *(one / scale if scale > 0 else np.nan for one in covariances)))
     return found
 

@@ -9,7 +9,7 @@ import pandas as pd
 
 from essreport.analysis.baseline import level_name, term_columns
 from essreport.analysis.grid import Grid, frame
-from essreport.analysis.kernels.balance import moments, scaled
+from essreport.analysis.kernels.balance import Weighting, scaled
 from essreport.analysis.kernels.rarity import n_rare
 from essreport.analysis.kernels.scales import scale_of
 from essreport.analysis.keyed import Keyed, floats
@@ -59,16 +59,15 @@ def tables(grid: Grid, weights: Weights) -> dict[str, pd.DataFrame]:
 def _measure(sizes: Mapping[str, int], log: bool, time: int, rows: Rows) -> tuple[int, dict[str, np.ndarray]]:
     """For each array, `_NUMBERS` by level. A column of numbers has no levels, and one row."""
     counted = scale_of(log).contributes(rows["weight"])
-    weight, found = scaled(rows["weight"][counted], log), {}
+    everyone, found = Weighting(np.ones(counted.sum()), scaled(rows["weight"][counted], log)), {}
     for name, size in sizes.items():
-        values = rows[name][counted]
-        known = ~np.isnan(values)
+        own, values = everyone.observed(rows[name][counted].astype(float))
         if size:
-            n, total = (np.bincount(values[known].astype(int), own, size) for own in (None, weight[known]))
+            n, total = (np.bincount(values.astype(int), weight, size) for weight in (None, own.weight))
             found[name] = np.column_stack([n, n / n.sum(), total / total.sum(), np.full(size, np.nan), n])
         else:
-            *means, variance = moments(values.astype(float), known, np.ones(len(values)), weight, False)
-            found[name] = np.array([[known.sum(), *means, np.sqrt(variance), n_rare(values[known])]])
+            *means, variance = own.moments(values, False)
+            found[name] = np.array([[len(values), *means, np.sqrt(variance), n_rare(values)]])
     return time, found
 
 
