@@ -37,7 +37,9 @@ class Heaviest(NamedTuple):
 
 
 @dataclass(frozen=True)
-class Grid:
+class BareGrid:
+    """Numbers and their labels, with no way back to the rows. Suppression makes one of rounded numbers."""
+
     study: Study
     times: Levels | None
     groups: Levels | None
@@ -47,11 +49,6 @@ class Grid:
     """Of truncation."""
     overall: dict[str, np.ndarray]
     """Over all times, by set: as given, and then for each percent."""
-    heaviest: Heaviest
-    limits: np.ndarray
-    """By set: the lowest and highest weight allowed, as given and for each percent; logs if the rows are."""
-    shifts: np.ndarray
-    """By set: what brings the largest weight near 1. See `kernels.scales`."""
 
     def __getitem__(self, name: str) -> np.ndarray:
         return self.arrays[name]
@@ -59,9 +56,6 @@ class Grid:
     @property
     def shape(self) -> tuple[int, ...]:
         return self.arrays["n"].shape
-
-    def weigher(self, position: int, log: bool) -> Weigher:
-        return Weigher(scale_of(log), self.shifts[position], self.limits[position])
 
     def set_column(self, positions: np.ndarray) -> pd.Categorical:
         return pd.Categorical.from_codes(positions, dtype=self._types["set"], validate=False)
@@ -101,6 +95,18 @@ class Grid:
             "time": categories(_index(self.times)),
             "group": categories(_index(self.groups)),
         }
+
+
+@dataclass(frozen=True)
+class Grid(BareGrid):
+    heaviest: Heaviest
+    limits: np.ndarray
+    """By set: the lowest and highest weight allowed, as given and for each percent; logs if the rows are."""
+    shifts: np.ndarray
+    """By set: what brings the largest weight near 1. See `kernels.scales`."""
+
+    def weigher(self, position: int, log: bool) -> Weigher:
+        return Weigher(scale_of(log), self.shifts[position], self.limits[position])
 
 
 def positions(*shape: int) -> list[np.ndarray]:

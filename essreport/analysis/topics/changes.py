@@ -5,7 +5,7 @@ from collections.abc import Iterator
 import numpy as np
 import pandas as pd
 
-from essreport.analysis.grid import Grid, frame, positions, whole_numbers
+from essreport.analysis.grid import BareGrid, frame, positions, whole_numbers
 from essreport.analysis.keyed import Keyed, highest_at, whole
 from essreport.analysis.thresholds import FEW_CONTRIBUTORS
 from essreport.model.result import Finding, level_if
@@ -24,7 +24,7 @@ def applies(study: Study) -> bool:
     return study.timed
 
 
-def _steps(grid: Grid) -> dict[str, np.ndarray]:
+def _steps(grid: BareGrid) -> dict[str, np.ndarray]:
     """Arrays by set, step and cell. The ESS of nobody counts as 0, so that the parts add up."""
     ess, n = np.nan_to_num(grid["ess"]), grid["n"]
     fraction = ess / np.maximum(n, 1)
@@ -49,7 +49,7 @@ def _steps(grid: Grid) -> dict[str, np.ndarray]:
     }
 
 
-def tables(grid: Grid, weights: Weights) -> dict[str, pd.DataFrame]:
+def tables(grid: BareGrid, weights: Weights | None = None) -> dict[str, pd.DataFrame]:
     if grid.shape[1] == 1:
         return {}
     parts = _steps(grid)

@@ -5,7 +5,7 @@ from collections.abc import Iterator
 import numpy as np
 import pandas as pd
 
-from essreport.analysis.grid import Grid, frame, positions
+from essreport.analysis.grid import BareGrid, frame, positions
 from essreport.analysis.keyed import Keyed, highest_at
 from essreport.analysis.thresholds import FEW_CONTRIBUTORS
 from essreport.model.result import Finding
@@ -21,7 +21,7 @@ def applies(study: Study) -> bool:
     return bool(study.options.group)
 
 
-def tables(grid: Grid, weights: Weights) -> dict[str, pd.DataFrame]:
+def tables(grid: BareGrid, weights: Weights | None = None) -> dict[str, pd.DataFrame]:
     """Together the two losses are n less the pooled ESS."""
     pooled, apart = grid["ess"][..., 0], np.nansum(grid["ess"][..., 1:], axis=-1)
     between = apart - pooled

@@ -5,7 +5,7 @@ from collections.abc import Iterator
 import numpy as np
 import pandas as pd
 
-from essreport.analysis.grid import Grid, frame, lowest_over_time, positions
+from essreport.analysis.grid import BareGrid, frame, lowest_over_time, positions
 from essreport.analysis.keyed import Keyed
 from essreport.analysis.thresholds import NOTICEABLE
 from essreport.model.result import Finding
@@ -15,11 +15,11 @@ from essreport.support.arrays import lowest_at
 RANKS = {"ess-range": (109, 109), "sets-compared": (0, 90), "factor-cost": (0, 70)}
 
 
-def tables(grid: Grid, weights: Weights) -> dict[str, pd.DataFrame]:
+def tables(grid: BareGrid, weights: Weights | None = None) -> dict[str, pd.DataFrame]:
     return {"sets": _sets_table(grid)} | ({"ranges": _ranges_table(grid)} if grid.study.repeated else {})
 
 
-def _sets_table(grid: Grid) -> pd.DataFrame:
+def _sets_table(grid: BareGrid) -> pd.DataFrame:
     """Each set in one row. Its ESS figures are those of single pooled cells, never of several times."""
     fraction, counts = grid["ess_fraction"][..., 0], ("rows", "n", "n_zero", "n_missing", "n_negative")
     columns = {
@@ -34,7 +34,7 @@ def _sets_table(grid: Grid) -> pd.DataFrame:
     return frame(columns)
 
 
-def _ranges_table(grid: Grid) -> pd.DataFrame:
+def _ranges_table(grid: BareGrid) -> pd.DataFrame:
     """Across repeated sets, such as imputations."""
     times, cells = positions(*grid.shape[1:])
     columns = {"time": grid.time_column(times), "group": grid.group_column(cells)}

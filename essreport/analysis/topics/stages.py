@@ -5,7 +5,7 @@ from collections.abc import Iterator
 import numpy as np
 import pandas as pd
 
-from essreport.analysis.grid import Grid, frame, positions
+from essreport.analysis.grid import BareGrid, frame, positions
 from essreport.analysis.keyed import Keyed, whole
 from essreport.analysis.means import time_to_tell
 from essreport.analysis.thresholds import NOISE
@@ -20,7 +20,7 @@ def applies(study: Study) -> bool:
     return study.sets_are == "stages" and len(study.weight_names) > 1
 
 
-def tables(grid: Grid, weights: Weights) -> dict[str, pd.DataFrame]:
+def tables(grid: BareGrid, weights: Weights | None = None) -> dict[str, pd.DataFrame]:
     """A step is listed under the stage that it leads to. The ESS of nobody counts as 0."""
     ess, n = (grid[name][: len(grid.study.weight_names)] for name in ("ess", "n"))
     fraction = np.nan_to_num(ess) / np.maximum(n, 1)
