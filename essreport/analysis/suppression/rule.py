@@ -100,3 +100,9 @@ def only(rows: pd.DataFrame, shown: Mapping[str, Any], hidden: Any = False) -> p
             values = np.where(hidden, np.nan, np.ravel(shown.get(str(name), np.nan)))
             columns[name] = whole_numbers(values) if column.dtype.kind in "iu" else values
     return pd.DataFrame(columns)
+
+
+def blanked(rows: pd.DataFrame, hidden: Any, **replaced: np.ndarray) -> pd.DataFrame:
+    """For a table that was made from rounded numbers, so that all its columns may be shown."""
+    numbers = {str(name): floats(column) for name, column in rows.items() if column.dtype.kind in "iuf"}
+    return only(rows, numbers | replaced, hidden.ravel())

@@ -1,43 +1,21 @@
 """The tables that describe the weights. Fractions and differences come from the rounded numbers."""
 
-from dataclasses import dataclass
-from typing import Any, cast
+from typing import Any
 
 import numpy as np
 import pandas as pd
+import pyarrow as pa
 
-from essreport.analysis.grid import Grid, lowest_over_time
+from essreport.analysis.grid import BareGrid, lowest_over_time
 from essreport.analysis.kernels.distribution import PERCENTILES
-from essreport.analysis.keyed import Keyed, floats
-from essreport.analysis.suppression.rule import Rule, blurred, only, spread_of
+from essreport.analysis.keyed import floats
+from essreport.analysis.suppression.rule import Rule, blanked, blurred, only, spread_of
 from essreport.analysis.topics import changes, pooling, sets, stages
+from essreport.model.labels import Levels
 
 _COUNTS = ("n_zero", "n_missing", "n_negative", "n_half", "n_clusters")
 _MOMENTS = ("n", "mean", "sd", "min", "max")
-
-
-@dataclass
-class _Rounded:
-    """Stands in for a `Grid`, so that the topics work out their own tables again."""
-
-    view: Keyed
-    arrays: dict[str, np.ndarray]
-    overall: dict[str, np.ndarray]
-
-    def __post_init__(self) -> None:
-        self.study, self.shape = self.view.study, self.arrays["n"].shape
-
-    def __getitem__(self, name: str) -> np.ndarray:
-        return self.arrays[name]
-
-    def set_column(self, positions: np.ndarray) -> pd.Categorical:
-        return pd.Categorical.from_codes(positions, dtype=self.view.tables["cells"]["set"].dtype)
-
-    def time_column(self, positions: np.ndarray) -> Any:
-        return self.view.times.array.take(positions)
-
-    def group_column(self, cells: np.ndarray) -> pd.Categorical:
-        return pd.Categorical.from_codes(cells - 1, dtype=self.view.tables["cells"]["group"].dtype)
+_TOTALS = ("rows", "n", "n_zero", "n_missing", "n_negative")
 
 
 def tables(rule: Rule) -> dict[str, pd.DataFrame]:
@@ -91,66 +69,62 @@ def _cells(rule: Rule) -> dict[str, np.ndarray]:
 
 
 def _derived(rule: Rule, cells: dict[str, np.ndarray]) -> dict[str, pd.DataFrame]:
-    view, hidden = rule.view, rule.hidden
-    each = view.each_set("sets")
-    overall = {name: floats(each[name])[:, None] for name in _MOMENTS}
-    totals = {name: rule.count(each[name]) for name in ("rows", "n", "n_zero", "n_missing", "n_negative")}
-    stayers, too_few = _stayers(rule) if view.over_time else ({}, hidden)
-    grid, nothing = cast(Grid, _Rounded(view, cells | stayers, overall)), cast(Any, None)
-    found = sets.tables(grid, nothing)
-    rows = found["sets"]
-    shown = {name: floats(rows[name]) for name in ("median_fraction", "lowest_fraction", "ess_at_lowest")}
-    for name, values in (totals | spread_of(*(floats(each[name]) for name in _MOMENTS))).items():
-        shown[name] = np.where(hidden[..., 0].any(axis=1), np.nan, values)
-    found["sets"] = only(rows.astype(dict.fromkeys(totals, "Int64")), shown).assign(
-        time_of_lowest=rows["time_of_lowest"]
-    )
-    lost = {"ranges": hidden[: len(view.study.weight_names)].any(axis=0)}
+    """The topics work their tables out again, from the rounded cells."""
+    view, grid = rule.view, _grid(rule, cells)
+    own = rule.hidden[: len(view.study.weight_names)]
+    found = sets.tables(grid)
+    found["sets"] = _sets(rule, found["sets"])
+    if "ranges" in found:
+        found["ranges"] = blanked(found["ranges"], own.any(axis=0))
     if "pooling" in view.tables:
-        found |= pooling.tables(grid, nothing)
-        lost["pooling"] = hidden.any(axis=2)
+        found["pooling"] = blanked(pooling.tables(grid)["pooling"], rule.hidden.any(axis=2))
     if "stages" in view.tables:
-        found |= stages.tables(grid, nothing)
-        own = hidden[: len(view.study.weight_names)]
-        lost["stages"] = own[1:] | own[:-1]
-    for name in lost.keys() & found.keys():
-        found[name] = only(found[name], _numbers(found[name]), lost[name].ravel())
+        found["stages"] = blanked(stages.tables(grid)["stages"], own[1:] | own[:-1])
     if view.over_time:
-        found["changes"] = _changes(rule, changes.tables(grid, nothing)["changes"], too_few)
+        found["changes"] = _changes(rule, changes.tables(grid)["changes"])
     return found
 
 
-def _numbers(rows: pd.DataFrame) -> dict[str, np.ndarray]:
-    return {str(name): floats(column) for name, column in rows.items() if column.dtype.kind in "iuf"}
+def _grid(rule: Rule, cells: dict[str, np.ndarray]) -> BareGrid:
+    view, each = rule.view, rule.view.each_set("sets")
+    times, groups = (
+        Levels(pa.array(labels)) if len(labels) else None
+        for labels in (np.asarray(view.times.dropna()), view.tables["cells"]["group"].cat.categories)
+    )
+    overall = {name: floats(each[name])[:, None] for name in _MOMENTS}
+    return BareGrid(
+        view.study, times, groups, cells | (_stayers(rule) if view.over_time else {}), [], overall
+    )
 
 
-def _stayers(rule: Rule) -> tuple[dict[str, np.ndarray], np.ndarray]:
-    """Those at two times in a row, rounded; and by step, whether they are too few."""
+def _sets(rule: Rule, rows: pd.DataFrame) -> pd.DataFrame:
+    each = rule.view.each_set("sets")
+    totals = {name: rule.count(each[name]) for name in _TOTALS}
+    totals |= spread_of(*(floats(each[name]) for name in _MOMENTS))
+    shown = {name: np.where(rule.hidden[..., 0].any(axis=1), np.nan, own) for name, own in totals.items()}
+    shown |= {name: floats(rows[name]) for name in ("median_fraction", "lowest_fraction", "ess_at_lowest")}
+    kept = only(rows.astype(dict.fromkeys(_TOTALS, "Int64")), shown)
+    return kept.assign(time_of_lowest=rows["time_of_lowest"])
+
+
+def _stayers(rule: Rule) -> dict[str, np.ndarray]:
+    """The ESS of those at two times in a row. Their rounded count could pass for nobody leaving."""
     view = rule.view
-    step = {name: view.by_set(name, "changes") for name in ("leavers", "entrants", "n_entered")}
-    n, ess = view.by_set("n"), np.nan_to_num(view.by_set("ess"))
-    stayed = n - step["n_entered"]
-    arrays = {
-        "n_stays": np.roll(stayed, -1, axis=1),
-        "ess_stays": ess + np.roll(step["leavers"], -1, axis=1),
-        "n_stayed": stayed,
-        "ess_stayed": ess - step["entrants"],
+    ess, leavers = np.nan_to_num(view.by_set("ess")), view.by_set("leavers", "changes")
+    return dict.fromkeys(("n_stays", "n_stayed"), np.full(ess.shape, np.nan)) | {
+        "ess_stays": rule.rounded(ess + np.roll(leavers, -1, axis=1)),
+        "ess_stayed": rule.rounded(ess - view.by_set("entrants", "changes")),
     }
-    rounded = {name: rule.rounded(values) for name, values in arrays.items()}
-    # Equal rounded counts must not pass for nobody leaving.
-    return rounded | {name: rounded[name] + 1e-9 for name in ("n_stays", "n_stayed")}, rule.is_small(stayed)[
-        :, 1:
-    ]
 
 
-def _changes(rule: Rule, rows: pd.DataFrame, too_few: np.ndarray) -> pd.DataFrame:
-    lost, shown = rule.hidden[:, 1:] | rule.hidden[:, :-1] | too_few, _numbers(rows)
-    for name in (name for name in shown if name.endswith("_to_date")):
-        shown[name] = np.where(np.logical_or.accumulate(lost, axis=1).ravel(), np.nan, shown[name])
-    for name in ("n_left", "n_entered"):
-        counts = rule.view.by_set(name, "changes")[:, 1:]
-        shown[name] = rule.count(counts, rule.with_pool(counts, rule.is_small(counts)))
-    return only(rows, shown, lost.ravel())
+def _changes(rule: Rule, rows: pd.DataFrame) -> pd.DataFrame:
+    counts = {name: rule.view.by_set(name, "changes")[:, 1:] for name in ("n_left", "n_entered")}
+    stayed = rule.view.by_set("n")[:, 1:] - counts["n_entered"]
+    lost = rule.hidden[:, 1:] | rule.hidden[:, :-1] | rule.is_small(stayed)
+    shown = {name: rule.count(own, rule.with_pool(own, rule.is_small(own))) for name, own in counts.items()}
+    for name in rows.filter(like="_to_date"):
+        shown[name] = np.where(np.logical_or.accumulate(lost, axis=1).ravel(), np.nan, floats(rows[name]))
+    return blanked(rows, lost, **shown)
 
 
 def hidden_levels(rule: Rule, rows: pd.DataFrame) -> np.ndarray:
