@@ -4,6 +4,7 @@ import json
 import re
 import subprocess
 import zipfile
+from pathlib import Path
 
 import numpy as np
 import pandas as pd
@@ -11,7 +12,14 @@ import pytest
 from pytest import approx
 
 import essreport as er
+from essreport.analysis.run import analyse_rows
+from essreport.diagnostics import Diagnostics
+from essreport.model.study import Description
+from essreport.options import AnalysisOptions
+from essreport.read.frames import PandasTable
+from essreport.read.source import Source
 from essreport.reporting.document import Figure
+from essreport.rows.loading import load_weights
 
 ODD_WEIGHT, ODD_COUNT = 77.7123, 613
 ROLES = {"weight": "w", "id": "id", "time": "month", "group": "arm"}
@@ -195,3 +203,95 @@ def test_a_small_group_is_named_and_the_others_are_still_shown():
     )
     page = er.report(result).to_markdown()
     assert "Precision of the outcomes" in page and "Distribution of the weights" in page
+
+
+def visits(times, people=200):
+    return pd.DataFrame([(who, time) for who in range(people) for time in range(times)], columns=["id", "t"])
+
+
+def test_a_margin_does_not_give_the_degrees_of_freedom_back():
+    rows = pd.DataFrame({"w": 1, "y": np.arange(120) ** 0.5, "c": np.arange(120) % 6})
+    for n in (11, 12):  # Both are shown as 10, and t with 9 degrees of freedom is 2.262.
+        (row,) = er.diagnose(rows[:n], weight="w", outcome="y", truncate=0, redact_below=8).estimates.iloc
+        assert row["margin"] / row["se"] == approx(2.262, abs=0.005)
+    row = er.diagnose(rows, weight="w", outcome="y", cluster="c", redact_below=8).estimates.iloc[0]
+    assert row["se"] > 0 and row[["df", "margin"]].isna().all()
+
+
+@pytest.mark.parametrize(
+    ("others", "pooled"),
+    [({}, np.nan), ({"c": [0] * 5}, np.nan), ({"c": [1] * 7 + [0] * 43}, 100 / 250)],
+)
+def test_the_pooled_share_does_not_give_a_rare_one_back(others, pooled):
+    groups = {"a": [1] * 3 + [0] * 97, "b": [1] * 90 + [0] * 10} | others
+    rows = pd.DataFrame([(name, y, 1) for name, own in groups.items() for y in own], columns=["g", "y", "w"])
+    result = er.diagnose(rows, weight="w", group="g", outcome="y", truncate=0, redact_below=8)
+    assert result.estimates["estimate"].tolist()[:3] == approx([pooled, np.nan, 0.9], nan_ok=True)
+
+
+@pytest.mark.parametrize(("spared", "risks"), [(1, [0.5]), (10, [0.5, 0.9])])
+def test_a_risk_needs_enough_people_without_the_event(spared, risks):
+    rows = visits(2, 100).query("t == 0 or id < 50").assign(w=1)
+    rows["e"] = (rows["id"] >= np.where(rows["t"] == 0, 50, spared)) * 1
+    result = er.diagnose(rows, weight="w", id="id", time="t", event="e", redact_below=8)
+    assert result.risks["risk"].tolist() == risks
+    assert result.estimates["estimate"].dropna().tolist()[:1] == risks[1:]
+    assert er.report(result).to_markdown()
+
+
+def test_a_dominant_weight_does_not_show_through_a_persons_several_rows():
+    rows = visits(5).assign(w=lambda own: np.where(own["id"] == 0, ODD_WEIGHT, 1))
+    over_time = er.diagnose(rows, weight="w", id="id", time="t", redact_below=8)
+    in_trials = er.diagnose(rows, weight="w", id=["id", "t"], person="id", redact_below=8)
+    for table in (over_time.sets, in_trials.sets, in_trials.cells):
+        assert table[["mean", "sd"]].isna().all(axis=None)
+    # The heaviest 5% would carry (9 + w) / (199 + w).
+    assert in_trials.concentration["share"].isna().all() and er.report(in_trials).to_markdown()
+    spread = er.diagnose(rows.assign(w=1 + rows["id"] % 2), weight="w", id="id", time="t", redact_below=8)
+    assert spread.sets[["mean", "sd"]].iloc[0].tolist() == [1.5, 0.5]
+
+
+def test_a_truncation_of_one_persons_rows_is_hidden():
+    rows = visits(10).assign(w=lambda own: np.where(own["id"] == 0, ODD_WEIGHT, 1))
+    result = er.diagnose(rows, weight="w", id=["id", "t"], person="id", redact_below=8)
+    assert result.truncated_cells["ess"].isna().all()
+
+
+def test_no_total_gives_back_the_counts_that_are_hidden_at_each_time():
+    rows = visits(10).assign(w=1, kept=lambda own: (own["id"] > 0) * 1)
+    result = er.diagnose(rows, weight="w", id="id", time="t", subset="kept=1", redact_below=8)
+    assert result.cells["n_zero"].isna().all()  # Ten counts that add up to 10 are all 1.
+    assert result.sets[["n", "n_zero"]].isna().all(axis=None) and result.study.rows_outside_subset is None
+    assert result.sets["rows"].tolist() == [2000]
+
+
+def test_balance_at_a_later_time_does_not_give_a_rare_level_back():
+    rows = visits(2).assign(w=1, g=lambda own: own["id"] // 100, x=lambda own: (own["id"] % 100 < 20) * 1)
+    rows = rows.query("t == 0 or id % 100 >= 50 or id in (100, 101)").assign(age=lambda own: own["id"])
+    result = er.diagnose(
+        rows, weight="w", id="id", time="t", group="g", covariates=["x", "age"], redact_below=8
+    )
+    later = result.balance_over_time.query("time == 1")  # For x it would be 2/52 over an SD of 0.4.
+    assert later["smd_unweighted"].isna().tolist() == [True, False] and er.report(result).to_markdown()
+
+
+def test_nothing_says_that_a_hidden_group_is_all_alike():
+    rows = {"g": [0] * 100 + [1] * 3, "w": [1, 2] * 50 + [1] * 3, "x": [0, 1] * 50 + [1] * 3}
+    result = er.diagnose(rows, weight="w", group="g", covariates="x", estimand="att", redact_below=8)
+    assert not result.balance["unscalable"].any()
+
+
+def test_a_correlation_with_a_rare_level_is_hidden():
+    rows = pd.DataFrame({"w": 1, "dose": range(100), "x": [1] + [0] * 99})
+    options = AnalysisOptions.parse({"weight": "w", "covariates": "x", "redact_below": 8})
+    source = Source(PandasTable(rows, "rows"), options, description=Description(exposure="dose"))
+    with load_weights(source, options) as weights:
+        result = Diagnostics(analyse_rows(weights))
+    assert result.correlations["weighted"].isna().all() and er.report(result).to_markdown()
+
+
+def test_the_first_releases_balance_is_hidden_since_it_does_not_say_what_is_rare(tmp_path):
+    saved = json.loads((Path(__file__).parents[1] / "saved/result-v1.json").read_text())["analyses"][0]
+    (tmp_path / "old.json").write_text(json.dumps(saved))
+    result = er.load(tmp_path / "old.json", redact_below=1, round_to=1)
+    assert not result.cells["redacted"].any() and result.balance["smd_weighted"].isna().all()

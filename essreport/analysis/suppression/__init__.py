@@ -26,16 +26,18 @@ def suppress(view: Keyed) -> tuple[Study, dict[str, pd.DataFrame]]:
         )
     rule = Rule(view)
     tables = weights.tables(rule) | answers.tables(rule) | covariates.tables(rule)
-    return _study(rule), {name: tables[name] for name in view.tables if name in tables}
+    return _study(rule, tables["sets"]), {name: tables[name] for name in view.tables if name in tables}
 
 
-def _study(rule: Rule) -> Study:
+def _study(rule: Rule, sets: pd.DataFrame) -> Study:
     study = rule.view.study
     totals = {name: getattr(study, name) for name in ("rows", "people", "persons")}
     # A total less the cells that are shown would give the others away.
     counts = dict.fromkeys(totals) if rule.hidden[..., 0].any() else totals
     for name in ("rows_left_out", "rows_outside_subset", "skipped_visits"):
         counts[name] = getattr(study, name)
+    if study.rows_outside_subset and sets["n_zero"].isna().any():  # They are among the zero weights.
+        counts["rows_outside_subset"] = None
     shown = {
         name: None if n is None or rule.is_small(n) else int(rule.rounded(n)) for name, n in counts.items()
     }

@@ -16,16 +16,17 @@ _NUMBERS = {
 
 
 def tables(rule: Rule) -> dict[str, pd.DataFrame]:
-    given, found, rare = rule.view.tables, {}, set[str]()
-    for rows in (given[name] for name in ("means", "margins") if name in given):
-        rare |= set(rows["covariate"][rule.is_small(floats(rows["n_rare"]))])
+    given, found, common = rule.view.tables, {}, _common(rule)
     first = np.argmax(rule.size[..., 0] > 0, axis=1)
     for name in _NUMBERS.keys() & given.keys():
         rows = given[name]
         sets, times, _ = rule.at(rows)
         times = np.where(rows["time"].notna(), times, first[sets]) if "time" in rows else first[sets]
         cells = [0] if name in ("margins", "correlations") else rule.view.arms
-        hidden = rule.hidden[sets, times][:, cells].any(axis=1) | rows["covariate"].isin(rare).to_numpy()
+        hidden = rule.hidden[sets, times][:, cells].any(axis=1) | ~rows["covariate"].isin(common).to_numpy()
+        if name == "balance_over_time":  # A level can become rare as people leave, and nothing counts it.
+            binary = given["means"].loc[given["means"]["binary"], "covariate"]
+            hidden |= (rows["time"].notna() & rows["covariate"].isin(binary)).to_numpy()
         shown = {column: blurred(rows[column]) for column in _NUMBERS[name]}
         shown |= {column: rule.count(rows[column]) for column in ("n", "n_missing") if column in rows}
         if name == "means":  # An unweighted share is a count over a count.
@@ -35,4 +36,15 @@ def tables(rule: Rule) -> dict[str, pd.DataFrame]:
             total = pd.Series(shown["n"]).groupby([sets, rows["covariate"].to_numpy()]).transform("sum")
             shown["unweighted"] = np.where(rows["level"].isna(), shown["unweighted"], shown["n"] / total)
         found[name] = only(rows, shown, hidden)
+        if name == "balance":  # It says that all of a group have one value.
+            found[name]["unscalable"] &= ~hidden
     return found
+
+
+def _common(rule: Rule) -> set[str]:
+    """The covariates that are known to have no rare value or level."""
+    counted, rare = set[str](), set[str]()
+    for rows in (rule.view.tables[name] for name in ("means", "margins") if name in rule.view.tables):
+        counted |= set(rows["covariate"])
+        rare |= set(rows["covariate"][rule.is_small(floats(rows["n_rare"]))])
+    return counted - rare

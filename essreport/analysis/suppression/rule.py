@@ -41,7 +41,8 @@ class Rule:
         self.least_rows = self.least
         self.hidden = self.with_pool(self.size, self.is_small(self.size))
         # Other counts are of rows, and a person in several trials has several.
-        each = np.where(self.hidden, 1, view.by_set("n") / self.size)[..., int(view.cloned) :]
+        self.rows_each = view.by_set("n") / self.size
+        each = np.where(self.hidden, 1, self.rows_each)[..., int(view.cloned) :]
         self.least_rows = int(np.ceil(self.least * np.fmax.reduce(each, axis=None, initial=1) - 1e-9))
 
     def is_small(self, counts: Any) -> Any:
@@ -80,9 +81,9 @@ class Rule:
         return self.with_pool(laid_out[0], laid_out[1] > 0)[at]
 
 
-def spread_of(n: Any, mean: Any, sd: Any, low: Any, high: Any) -> dict[str, np.ndarray]:
-    """A mean and a standard deviation, unless most of the variance is one weight, which they would reveal."""
-    telling = np.fmax(high - mean, mean - low) > np.sqrt((n - 1) / 2) * sd * (1 + 1e-9)
+def spread_of(rows_each: Any, n: Any, mean: Any, sd: Any, low: Any, high: Any) -> dict[str, np.ndarray]:
+    """A mean and an SD, unless one person may be most of the variance, since they would give that weight."""
+    telling = np.fmax(high - mean, mean - low) > np.sqrt((n - 1) / 2 / rows_each) * sd * (1 + 1e-9)
     return {
         name: np.where(telling & (sd > 0), np.nan, blurred(one)) for name, one in (("mean", mean), ("sd", sd))
     }

@@ -28,7 +28,7 @@ def tables(rule: Rule) -> dict[str, pd.DataFrame]:
     if "truncation" in given:
         found |= _truncation(rule, cells)
     if "concentration" in given:
-        found["concentration"] = _concentration(rule)
+        found["concentration"] = _concentration(rule, np.isnan(cells["sd"]))
     if "design" in given:
         rows = given["design"]
         shown = {
@@ -62,7 +62,7 @@ def _cells(rule: Rule) -> dict[str, np.ndarray]:
     cells["ess_fraction"] = _fraction(rule, cells["ess"], cells)
     cells["deff"] = np.where(cells["ess"] > 0, cells["n"] / cells["ess"], np.nan)
     cells["cv"] = np.sqrt(cells["deff"] - 1)
-    cells |= spread_of(*map(view.by_set, _MOMENTS))
+    cells |= spread_of(rule.rows_each, *map(view.by_set, _MOMENTS))
     for name, percent in PERCENTILES.items():
         cells[name] = np.where(_enough_beyond(rule, percent, rule.size), blurred(view.by_set(name)), np.nan)
     return {name: np.where(rule.hidden, np.nan, values) for name, values in cells.items()}
@@ -73,7 +73,7 @@ def _derived(rule: Rule, cells: dict[str, np.ndarray]) -> dict[str, pd.DataFrame
     view, grid = rule.view, _grid(rule, cells)
     own = rule.hidden[: len(view.study.weight_names)]
     found = sets.tables(grid)
-    found["sets"] = _sets(rule, found["sets"])
+    found["sets"] = _sets(rule, found["sets"], cells)
     if "ranges" in found:
         found["ranges"] = blanked(found["ranges"], own.any(axis=0))
     if "pooling" in view.tables:
@@ -97,11 +97,15 @@ def _grid(rule: Rule, cells: dict[str, np.ndarray]) -> BareGrid:
     )
 
 
-def _sets(rule: Rule, rows: pd.DataFrame) -> pd.DataFrame:
+def _sets(rule: Rule, rows: pd.DataFrame, cells: dict[str, np.ndarray]) -> pd.DataFrame:
+    """Each hidden count is at least 1, so their total can give them all. So can the rows less `n`."""
     each = rule.view.each_set("sets")
-    totals = {name: rule.count(each[name]) for name in _TOTALS}
-    totals |= spread_of(*(floats(each[name]) for name in _MOMENTS))
-    shown = {name: np.where(rule.hidden[..., 0].any(axis=1), np.nan, own) for name, own in totals.items()}
+    lost = {name: np.isnan(cells[name][..., 0]).any(axis=1) for name in _TOTALS}
+    lost["n"] = np.any(list(lost.values()), axis=0)
+    shown = {name: rule.count(each[name], lost[name]) for name in _TOTALS}
+    at_every_time = np.nansum(rule.rows_each[..., 0], axis=1)
+    for name, values in spread_of(at_every_time, *(floats(each[name]) for name in _MOMENTS)).items():
+        shown[name] = np.where(rule.hidden[..., 0].any(axis=1), np.nan, values)
     shown |= {name: floats(rows[name]) for name in ("median_fraction", "lowest_fraction", "ess_at_lowest")}
     kept = only(rows.astype(dict.fromkeys(_TOTALS, "Int64")), shown)
     return kept.assign(time_of_lowest=rows["time_of_lowest"])
@@ -136,7 +140,7 @@ def hidden_levels(rule: Rule, rows: pd.DataFrame) -> np.ndarray:
     total = np.nansum(rule.size[..., 0], axis=1)[sets]
     hidden = ~_enough_beyond(rule, percents, total, len(rule.view.times))
     for level in rule.view.tables.get("truncation", pd.DataFrame()).itertuples():
-        if level.n_changed and level.n_changed < rule.least * len(rule.view.times):
+        if rule.is_small(level.n_changed / len(rule.view.times)):
             hidden |= (rows["set"] == level.set).to_numpy() & (percents == level.percent)
     return hidden & (percents > 0)
 
@@ -158,10 +162,10 @@ def _truncation(rule: Rule, cells: dict[str, np.ndarray]) -> dict[str, pd.DataFr
     return {"truncation": only(levels, numbers, hidden_levels(rule, levels)), "truncated_cells": by_cell}
 
 
-def _concentration(rule: Rule) -> pd.DataFrame:
-    """Two points of a curve lie at least as many people apart as the rule asks."""
+def _concentration(rule: Rule, hidden: np.ndarray) -> pd.DataFrame:
+    """Two points lie as many people apart as the rule asks. The first would give a dominant weight."""
     rows = rule.view.tables["concentration"]
     fewest = rule.size[(rule.size > 0) & ~rule.hidden].min(initial=np.inf)
     step = next((step for step in (5, 10, 20, 25, 50) if step * fewest >= 100 * rule.least), 100)
     rows = rows[(rows["heaviest_percent"] % step == 0) & (step < 100)]
-    return only(rows, {"share": blurred(rows["share"])}, rule.hidden[rule.at(rows)])
+    return only(rows, {"share": blurred(rows["share"])}, hidden[rule.at(rows)])
