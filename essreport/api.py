@@ -20,6 +20,7 @@ from essreport.read.source import Source
 from essreport.results import not_whole, read_json
 from essreport.rows.loading import load_weights
 from essreport.rows.vectors import checked_weights
+from essreport.support.system import expanded
 
 
 def ess(weights: Any, *, log: bool = False, axis: int | None = None, allow_negative: bool = False) -> Any:
@@ -106,7 +107,7 @@ def analyse(data: Any, options: AnalysisOptions) -> Diagnostics:
         loaded = stack.enter_context(load_weights(source, options))
         analysis = analyse_rows(loaded)
     paths = [path for file in source.files if (path := file.content.path)]
-    paths += [Path(options.targets).expanduser()] if isinstance(options.targets, str) else []
+    paths += [expanded(options.targets)] if isinstance(options.targets, str) else []
     return Diagnostics(analysis, (path.absolute() for path in paths))
 
 
@@ -150,7 +151,7 @@ def _suppressed(result: Diagnostics, options: Mapping[str, Any], file: Path) -> 
 
 
 def load_all(path: str | os.PathLike[str], **options: Any) -> list[Diagnostics]:
-    file = Path(path).expanduser()
+    file = expanded(path)
     try:
         content = file.read_bytes()
     except OSError as error:

@@ -23,6 +23,7 @@ from essreport.reporting.topics import sentence
 from essreport.support import progress
 from essreport.support.formats import suffix_of
 from essreport.support.output import check_targets, quote_path, write_files
+from essreport.support.system import expanded
 
 
 class Diagnostics:
@@ -143,7 +144,7 @@ class Report:
 
     def contents(self, paths: Iterable[str | os.PathLike[str]]) -> dict[Path, bytes]:
         """What `save` would write."""
-        suffixes = {Path(path).expanduser(): suffix_of(Path(path)) for path in paths}
+        suffixes = {expanded(path): suffix_of(Path(path)) for path in paths}
         render = cache(self._render)
         contents: dict[Path, bytes] = {}
         for path, suffix in suffixes.items():
@@ -158,7 +159,7 @@ class Report:
         if not paths:
             raise UsageError("Name at least one file to save, such as 'appendix.pdf'.")
         inputs = [path for one in self.diagnostics for path in one.input_paths]
-        check_targets([Path(path).expanduser() for path in paths], inputs)
+        check_targets([expanded(path) for path in paths], inputs)
         write_files(self.contents(paths), inputs)
 
     def _latex(self, path: Path, outputs: Iterable[Path]) -> dict[Path, bytes]:

@@ -16,6 +16,7 @@ from essreport.options import AnalysisOptions, DocumentOptions
 from essreport.rbridge import is_r_source
 from essreport.support import formats
 from essreport.support.output import check_not_inputs, name_problem, quote_path
+from essreport.support.system import expanded
 
 SCHEMA_VERSION = 1
 DEFAULT_NAME = "essreport.toml"
@@ -35,7 +36,7 @@ _MOST_PROBLEMS = 10
 
 def read_plan(path: str | os.PathLike[str]) -> Plan:
     """The plan in this file, or in the essreport.toml of this folder. Every problem is named at once."""
-    file = Path(path).expanduser()
+    file = expanded(path)
     if os.path.isdir(file):  # noqa: PTH112 (Path.is_dir raises for a folder that we may not enter)
         file /= DEFAULT_NAME
     problems: list[str] = []

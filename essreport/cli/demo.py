@@ -2,11 +2,11 @@
 
 import argparse
 import shlex
-from pathlib import Path
 from typing import Any
 
 from essreport.cli.build import build_with_log
 from essreport.errors import EssReportError
+from essreport.support.system import expanded
 
 _EXAMPLES = """\
 examples:
@@ -33,7 +33,7 @@ def register(subparsers: Any) -> None:
 def run(args: argparse.Namespace) -> int:
     from essreport.demo import write_studies
 
-    config = write_studies(Path(args.folder).expanduser())
+    config = write_studies(expanded(args.folder))
     result = build_with_log(config, quiet=False, bars=True)
     if result.error:
         raise EssReportError(result.error)

@@ -12,6 +12,7 @@ from essreport.options import PURPOSES, AnalysisOptions, DocumentOptions
 from essreport.support.formats import suffix_of
 from essreport.support.helpers import head_start
 from essreport.support.output import check_targets
+from essreport.support.system import expanded
 
 _RULE_MET = 3
 
@@ -80,10 +81,10 @@ def run(arguments: argparse.Namespace) -> int:
     AnalysisOptions.parse(given)
     document = DocumentOptions.parse(_given(arguments, DocumentOptions))
     rule = rule_from_arguments(arguments.fail_below)
-    outputs = [Path(output) for output in arguments.output]
+    outputs = [expanded(output) for output in arguments.output]
     for output in outputs:
         suffix_of(output)
-    check_targets(outputs, [Path(name) for name in arguments.inputs if name != "-"])
+    check_targets(outputs, [expanded(name) for name in arguments.inputs if name != "-"])
 
     # Warnings wait until the progress bar is gone.
     helpers = head_start(outputs, document.pdf_engine)

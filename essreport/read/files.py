@@ -21,6 +21,7 @@ from essreport.read.delimited.blocks import Opener
 from essreport.read.delimited.table import DelimitedTable
 from essreport.read.failures import reading
 from essreport.read.source import InputFile, InputTable, Source
+from essreport.support.system import expanded
 
 
 class _Format(NamedTuple):
@@ -64,7 +65,7 @@ _FOREIGN = {
 
 def open_file(given: str, options: AnalysisOptions, stack: ExitStack) -> Source:
     """What must stay open goes on the `stack`."""
-    path = Path(os.path.expanduser(given))  # noqa: PTH111 (Path.expanduser raises on a file named ~draft)
+    path = expanded(given)
     name = "standard input" if given == "-" else Path(os.path.abspath(path)).name  # noqa: PTH100
     name = "".join(char if char.isprintable() else "\ufffd" for char in name)
     content = Content(path)

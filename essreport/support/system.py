@@ -1,7 +1,14 @@
-"""Advice that fits the operating system."""
+"""What depends on the operating system: home folders, and advice that fits it."""
 
+import os
 import platform
 import sys
+from pathlib import Path
+
+
+def expanded(path: str | os.PathLike[str]) -> Path:
+    """With `~` as the home folder. `Path.expanduser` would raise for a file named ~draft."""
+    return Path(os.path.expanduser(path))  # noqa: PTH111
 
 
 def system() -> str:

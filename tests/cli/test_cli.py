@@ -132,3 +132,13 @@ def test_a_closed_standard_output(tmp_path):
     )
     assert (printing.returncode, printing.stderr.count("\n"), writing.returncode) == (1, 1, 0)
     assert "standard output is closed" in printing.stderr and (tmp_path / "w.json").exists()
+
+
+def test_a_tilde_is_the_home_folder_or_part_of_a_name(folder):
+    (home := folder / "home").mkdir()
+    environment = os.environ | dict.fromkeys(("HOME", "USERPROFILE"), str(home))
+    assert run(*REPORT, "--output=~/a.json", env=environment).returncode == 0
+    assert er.load(home / "a.json").cells["ess"].tolist() == [3.2]
+    if sys.platform != "win32":  # There any name is taken for a user's.
+        assert run(*REPORT, "-o", "~draft.json").returncode == 0
+        assert er.load("~draft.json").cells["ess"].tolist() == [3.2]
