@@ -7,6 +7,7 @@ import numpy as np
 import pyarrow as pa
 
 from essreport.errors import EssReportError, UsageError, count, option
+from essreport.read.columns import matching
 from essreport.read.source import InputTable, Source
 
 _SAMPLE, _RATIO, _RESAMPLES = _COLUMNS = "sample.id", "importance_ratio", "resamples"
@@ -36,11 +37,15 @@ def as_sir(source: Source) -> Source:
     """Any other source stays as it is."""
     table, options = source.data, source.options
     meant = options.kind == "importance" or not (options.kind or options.weight)
-    if not (meant and isinstance(table, InputTable) and set(_COLUMNS) <= set(table.columns)) or options.id:
+    if not meant or options.id or not isinstance(table, InputTable):
         return source
+    found = [matching(table.columns, name) for name in _COLUMNS]
+    if not all(found):
+        return source
+    names = [table.columns[positions[0]] for positions in found]
     if options.raw:
         raise UsageError(f"PsN's importance ratios give no likelihood: leave out {option('raw')}.")
-    batches = [[batch[name].to_numpy() for name in _COLUMNS] for batch in table.batches(_COLUMNS, _COLUMNS)]
+    batches = [[batch[name].to_numpy() for name in names] for batch in table.batches(names, names)]
     sample, ratio, resamples = np.hstack([np.empty((3, 0)), *batches])
     # Sample 0 is the model's own estimate. A sample that may be resampled several times has as many rows.
     drawn = (sample != 0) & (np.diff(sample, prepend=np.nan) != 0)
@@ -60,7 +65,6 @@ def as_sir(source: Source) -> Source:
         purpose="resampling",
         resamples=None if options.set else int(np.nansum(resamples)) or None,
     )
-    options = replace(
-        options, kind="importance", weight=options.weight or (_RATIO,), draw=options.draw or _SAMPLE
-    )
+    weight, draw = options.weight or (_RATIO,), options.draw or _SAMPLE
+    options = replace(options, kind="importance", weight=weight, draw=draw)
     return Source(_Samples(table, kept), options, source.files, description)

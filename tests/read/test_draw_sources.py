@@ -21,8 +21,9 @@ SAMPLES = "1,1,691,1,0.5,2,1\n2,1,692,2,0.5,4,1\n3,1,693,3,0.5,6,1\n4,1,694,4,0.
         {"kind": "importance", "weight": "likelihood_ratio", "divide_by": "relPDF"},
     ],
 )
-def test_sir_results_as_they_are(saved, options):
-    path = saved(HEADER + SAMPLES)
+@pytest.mark.parametrize("header", [HEADER, HEADER.replace('"', " ").title()])
+def test_sir_results_as_they_are(saved, options, header):
+    path = saved(header + SAMPLES)
     for source in (path, pd.read_csv(path)):
         d = er.diagnose(source, **options)
         assert d.individuals.loc[0, ["draws", "ess"]].tolist() == pytest.approx([4, 10 / 3])
