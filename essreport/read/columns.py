@@ -5,7 +5,7 @@ from collections import Counter
 from collections.abc import Sequence
 
 from essreport.errors import EssReportError, UsageError, count, nearest, option, quote, quote_all
-from essreport.options import AnalysisOptions
+from essreport.options import AnalysisOptions, roles_holding
 from essreport.read.source import InputTable
 from essreport.read.text import clean, folded
 
@@ -34,6 +34,11 @@ def matching(names: Sequence[str], name: str) -> list[int]:
         if close := [at for at, column in enumerate(names) if spelling(column) == wanted]:
             return close
     return []
+
+
+def positions_holding(names: Sequence[str], options: AnalysisOptions, *kinds: str) -> list[int]:
+    """Those of the columns whose role holds one of these kinds, such as "id"."""
+    return [at for name in options.columns(*roles_holding(*kinds)) for at in matching(names, name)]
 
 
 def _listing(table: InputTable) -> str:
@@ -96,7 +101,9 @@ def wide_columns(
     if len({piece for piece, _ in found}) < len(found):
         exact = [(piece, name) for piece, name in found if re.fullmatch(regex.pattern, clean(name))]
         found = exact if {piece for piece, _ in exact} == {piece for piece, _ in found} else found
-    found = _without_strays(found, pattern, table, options)
+    found = _without_summaries(found, options)
+    if "{draw}" in pattern:
+        _check_numbered_alike(found, pattern, table)
     repeats = Counter(_same_piece(piece) for piece, _ in found)
     if twice := [name for piece, name in found if repeats[_same_piece(piece)] > 1]:
         raise EssReportError(
@@ -106,21 +113,22 @@ def wide_columns(
     return dict(found)
 
 
-def _without_strays(
-    found: list[tuple[str, str]], pattern: str, table: InputTable, options: AnalysisOptions
-) -> list[tuple[str, str]]:
-    wordy = {piece for piece, _ in found if not re.search(r"[0-9]", piece)}
-    if len(wordy) == len({piece for piece, _ in found}):
+def _without_summaries(found: list[tuple[str, str]], options: AnalysisOptions) -> list[tuple[str, str]]:
+    words = {piece for piece, _ in found if not re.search(r"[0-9]", piece)}
+    if all(piece in words for piece, _ in found):
         return found
     listed = {folded(str(label)) for label in options.time_order}
-    strays = {p for p in wordy if (folded(p) not in listed if listed else _SUMMARY.fullmatch(p))}
-    found = [(piece, name) for piece, name in found if piece not in strays]
-    if "{draw}" in pattern:
-        shapes = [re.sub(r"[0-9]+", "0", piece) for piece, _ in found]
-        usual = Counter(shape for shape in shapes if "0" in shape).most_common(1)[0][0]
-        if odd := [name for (_, name), shape in zip(found, shapes) if shape != usual]:
-            raise EssReportError(
-                f"{option('weight', pattern)} also fits {quote_all(odd, 4)} in {table.name}, which is not "
-                "numbered like the other draws. Rename or remove it."
-            )
-    return found
+    summaries = {
+        word for word in words if (folded(word) not in listed if listed else _SUMMARY.fullmatch(word))
+    }
+    return [(piece, name) for piece, name in found if piece not in summaries]
+
+
+def _check_numbered_alike(found: list[tuple[str, str]], pattern: str, table: InputTable) -> None:
+    shapes = [re.sub(r"[0-9]+", "0", piece) for piece, _ in found]
+    usual = Counter(shape for shape in shapes if "0" in shape).most_common(1)
+    if usual and (odd := [name for (_, name), shape in zip(found, shapes) if shape != usual[0][0]]):
+        raise EssReportError(
+            f"{option('weight', pattern)} also fits {quote_all(odd, 4)} in {table.name}, which is not "
+            "numbered like the other draws. Rename or remove it."
+        )

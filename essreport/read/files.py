@@ -6,6 +6,7 @@ import re
 import sys
 import zipfile
 from contextlib import ExitStack
+from dataclasses import replace
 from functools import partial
 from pathlib import Path
 from typing import NamedTuple
@@ -82,8 +83,7 @@ def open_file(given: str, options: AnalysisOptions, stack: ExitStack) -> Source:
                 content = Content.of_stream(pipe)
         suffix = path.suffix if content.path else ""
         kind = "parquet" if content.path and path.is_dir() else _format_of(content.open, name, suffix)
-    source = _open(kind, content, name, options, stack)
-    return Source(source.data, source.options, (InputFile(name, content),))
+    return replace(_open(kind, content, name, options, stack), files=(InputFile(name, content),))
 
 
 def _format_of(opener: Opener, name: str, suffix: str) -> str:

@@ -3,7 +3,7 @@
 from collections.abc import Iterable, Sequence
 from typing import Any, NamedTuple
 
-from essreport.options import AnalysisOptions, roles_holding
+from essreport.options import AnalysisOptions
 from essreport.read.columns import matching
 from essreport.read.numbers import is_missing_number, is_number
 from essreport.read.text import clean
@@ -43,10 +43,6 @@ def named_width(names: Sequence[str]) -> int:
 
 def weight_position(names: Sequence[str], options: AnalysisOptions) -> int | None:
     return next((at for weight in options.weight[:1] for at in matching(names, weight)), None)
-
-
-def id_positions(names: Sequence[str], options: AnalysisOptions) -> list[int]:
-    return [at for name in options.columns(*roles_holding("id")) for at in matching(names, name)]
 
 
 def has_width(cells: Sequence[str], least: int, most: int) -> bool:

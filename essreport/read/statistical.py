@@ -11,8 +11,8 @@ import pyreadstat
 
 from essreport.errors import EssReportError, option, quote
 from essreport.model.labels import label_text
-from essreport.options import AnalysisOptions, roles_holding
-from essreport.read.columns import matching
+from essreport.options import AnalysisOptions
+from essreport.read.columns import positions_holding
 from essreport.read.content import Content
 from essreport.read.failures import reading
 from essreport.read.missing import declared_codes, without_codes
@@ -88,8 +88,7 @@ class StatisticalTable(TypedTable):
         return LastRows(self._read(usecols=columns, row_offset=max((self.rows or 0) - LAST_ROWS, 0))[0])
 
     def _has_role(self, column: str, *kinds: str) -> bool:
-        names = self.options.columns(*roles_holding(*kinds))
-        return any(self.columns[at] == column for name in names for at in matching(self.columns, name))
+        return self.columns.index(column) in positions_holding(self.columns, self.options, *kinds)
 
     def _labels(self, name: str) -> pa.Array:
         """The value labels, in the order of their codes, where the column's role calls for them."""

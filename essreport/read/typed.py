@@ -58,7 +58,7 @@ class TypedTable(InputTable):
         for batch in self.stored(columns, numeric):
             rows = pa.concat_tables([*held, batch])
             end = max(len(rows) - footer, 0)
-            held = [rows[end:]] * bool(footer)
+            held = [rows[end:]] if footer else []
             yield rows[:end]
         if sum(map(len, held)) < footer:
             raise too_long_a_footer(self.name, sum(map(len, held)))

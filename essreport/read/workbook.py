@@ -13,7 +13,7 @@ from essreport.errors import EssReportError, nearest, option, quote, quote_all
 from essreport.model.labels import label_text
 from essreport.options import AnalysisOptions
 from essreport.read import headers
-from essreport.read.columns import matching
+from essreport.read.columns import matching, positions_holding
 from essreport.read.content import Content
 from essreport.read.decimals import read_numbers, settle_mark
 from essreport.read.failures import reading, rounded_id, too_long_a_footer
@@ -166,7 +166,7 @@ class WorkbookTable(TypedTable):
 
     def _labels_in(self, at: int, codes: Sequence[str] | None) -> pa.Array | pa.ChunkedArray:
         cells, missing = [row[at] for row in self._rows], codes or USUAL_SPELLINGS
-        if at in headers.id_positions(self.columns, self.options):
+        if at in positions_holding(self.columns, self.options, "id"):
             for row, cell in enumerate(cells):
                 if isinstance(cell, float) and abs(cell) >= _EXACT_IN_EXCEL:
                     raise rounded_id(self.columns[at], _text(cell), self.where(row))

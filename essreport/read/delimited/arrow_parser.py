@@ -53,16 +53,15 @@ class ArrowParser:
             if b'"' in data and squeezed != data:
                 return None
             data = squeezed
-        typed = pa.float64() in self.types.values()
-        columns = self._read(data, self.types) if typed else None
         # A column of numbers shows that no row is a header, and if it is full, that none is empty.
-        plain = columns is not None
-        as_text = {at: pa.string() if kind == pa.float64() else kind for at, kind in self.types.items()}
-        columns = columns or self._read(data, as_text)
+        columns = self._read(data, self.types) if pa.float64() in self.types.values() else None
         if columns is None:
-            return None
+            as_text = {at: pa.string() if kind == pa.float64() else kind for at, kind in self.types.items()}
+            columns = self._read(data, as_text)
+            if columns is None or self._has_header(columns):
+                return None
         full = any(values.type == pa.float64() and not values.null_count for values in columns.values())
-        if (not full and self._has_empty_row(data)) or (not plain and self._has_header(columns)):
+        if not full and self._has_empty_row(data):
             return None
         if self.as_typed:
             columns |= self._read(data, {at: self.types[at] for at in self.as_typed}, [""]) or {}

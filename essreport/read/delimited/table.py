@@ -14,14 +14,13 @@ import pyarrow as pa
 from essreport.errors import EssReportError
 from essreport.options import AnalysisOptions
 from essreport.read import decimals
-from essreport.read.columns import matching
+from essreport.read.columns import matching, positions_holding
 from essreport.read.decimals import TextNumbers
 from essreport.read.delimited import blocks, exponents
 from essreport.read.delimited.arrow_parser import ArrowParser
 from essreport.read.delimited.blocks import Block, Opener, TextFile
 from essreport.read.delimited.dialects import Records, RowError, find_dialect
 from essreport.read.failures import rounded_id, undecodable
-from essreport.read.headers import id_positions
 from essreport.read.missing import USUAL_SPELLINGS, declared_codes, without_codes
 from essreport.read.numbers import MARKS
 from essreport.read.source import LAST_ROWS, InputTable, LastRows
@@ -49,7 +48,7 @@ class DelimitedTable(InputTable):
             self._top = next(first)
         self._dialect = find_dialect(self._top, name, options)
         self.columns = self._dialect.names
-        self._ids = id_positions(self.columns, options)
+        self._ids = positions_holding(self.columns, options, "id")
         wide_block = min(len(self.columns) * _BYTES_PER_COLUMN, _LARGEST_BLOCK)
         self._block_bytes = max(blocks.BLOCK_BYTES, wide_block)
         self._marks: dict[int, str] = {}
@@ -121,13 +120,13 @@ class DelimitedTable(InputTable):
     def _parse(
         self, types: Mapping[int, pa.DataType], as_typed: Collection[int] = (), decimal: str = "."
     ) -> Generator[_Parsed, None, None]:
-        quick = ArrowParser(self._dialect, types, as_typed, decimal)
+        parser = ArrowParser(self._dialect, types, as_typed, decimal)
         threads = min(cores(), _MOST_THREADS)
         waiting: deque[tuple[Block, Future[dict[int, pa.Array] | None] | None]] = deque()
         with ThreadPoolExecutor(threads) as pool, closing(self._file.blocks(self._block_bytes)) as all_blocks:
             for block in all_blocks:
                 inner = block.number and not block.last
-                waiting.append((block, pool.submit(quick.parse, block.data) if inner else None))
+                waiting.append((block, pool.submit(parser.parse, block.data) if inner else None))
                 while len(waiting) > (2 * threads if inner else 0):
                     ready, job = waiting.popleft()
                     columns = job.result() if job else None
