@@ -5,28 +5,29 @@ from dataclasses import dataclass
 from typing import Any
 
 from essreport.errors import UsageError, option, quote, quote_all
-from essreport.support.specs import Options, Role, Spec, as_list
+from essreport.support.specs import Options, Role, Spec, ValueType, as_list
 
 CROSSED = " / "
 """Between the parts of a crossed group's name, and of its labels."""
 
 
-def _field(spec: Spec, default: object = None) -> Any:
+def _option(type: ValueType, metavar: str, help: str, default: object = None, **more: Any) -> Any:
+    spec = Spec(type, help, metavar, **more)
     return dataclasses.field(
         default=() if spec.many and default is None else default, metadata={"spec": spec}
     )
 
 
 def _flag(help: str, **more: Any) -> Any:
-    return _field(Spec("flag", help, **more), False)
+    return _option("flag", "", help, False, **more)
 
 
 def _text(metavar: str, help: str, default: str | None = None, **more: Any) -> Any:
-    return _field(Spec("text", help, metavar, **more), default)
+    return _option("text", metavar, help, default, **more)
 
 
 def _choice(choices: tuple[str, ...], help: str, default: str | None = None, **more: Any) -> Any:
-    return _field(Spec("text", help, choices=choices, **more), default)
+    return _text("", help, default, choices=choices, **more)
 
 
 def _column(role: Role, help: str, **more: Any) -> Any:
@@ -34,7 +35,7 @@ def _column(role: Role, help: str, **more: Any) -> Any:
 
 
 def _factors(help: str) -> Any:
-    return _field(Spec("source", help, "COLUMN", many=True, role=Role("weight", wide=True)))
+    return _option("source", "COLUMN", help, many=True, role=Role("weight", wide=True))
 
 
 @dataclass(frozen=True)
@@ -60,7 +61,7 @@ class AnalysisOptions(Options):
         many=True,
         kind="weights",
     )
-    treated: Any = _field(Spec("label", "the group that comes first in a difference", "LABEL", needs="group"))
+    treated: Any = _option("label", "LABEL", "the group that comes first in a difference", needs="group")
     set: str | None = _column(Role("label"), "splits the rows into weight sets: imputations, proposals, runs")
     sets_are: str | None = _choice(
         ("stages", "imputations", "runs", "proposals", "models"), "what the weight sets are to each other"
@@ -71,7 +72,7 @@ class AnalysisOptions(Options):
     event: str | None = _column(
         Role("flag", wide=True), "1 in the row that ends with the event", kind="weights"
     )
-    horizon: Any = _field(Spec("label", "the time at which to compare the groups", "TIME", kind="weights"))
+    horizon: Any = _option("label", "TIME", "the time at which to compare the groups", kind="weights")
     outcome: tuple[str, ...] = _column(
         Role("variable", wide=True), "a variable whose mean to estimate", many=True, kind="weights"
     )
@@ -85,16 +86,11 @@ class AnalysisOptions(Options):
     replicates: str | None = _text(
         "PATTERN", "the replicate weights, as in PWGTP{r}", role=Role("number", wide=True), kind="weights"
     )
-    replicate_scale: Any = _field(
-        Spec(
-            "label",
-            "their variance's factor: a number, sdr, brr, jk1 or fay=RHO",
-            "SCALE",
-            needs="replicates",
-        )
+    replicate_scale: Any = _option(
+        "label", "SCALE", "their variance's factor: a number, sdr, brr, jk1 or fay=RHO", needs="replicates"
     )
-    targets: Any = _field(
-        Spec("source", "population margins: a table of covariate, level and target", "FILE", kind="weights")
+    targets: Any = _option(
+        "source", "FILE", "population margins: a table of covariate, level and target", kind="weights"
     )
     log: bool = _flag("the weights and their factors are natural logarithms")
     stabilized: bool = _flag("the weights are stabilized, so their mean should stay near 1", kind="weights")
@@ -107,18 +103,14 @@ class AnalysisOptions(Options):
     effects: tuple[str, ...] = _column(
         Role("number", wide=True), "a random effect of each draw", many=True, kind="importance"
     )
-    target_mcse: float | None = _field(
-        Spec(
-            "number", "the Monte Carlo error of -2 log L to aim for (default 0.5)", "ERROR", kind="importance"
-        )
+    target_mcse: float | None = _option(
+        "number", "ERROR", "the Monte Carlo error of -2 log L to aim for (default 0.5)", kind="importance"
     )
-    n_draws: int | None = _field(
-        Spec("count", "draws for each individual of a fitted model (default 1000)", "N")
-    )
+    n_draws: int | None = _option("count", "N", "draws for each individual of a fitted model (default 1000)")
     proposal: tuple[str, ...] = _choice(
         ("t", "normal", "prior", "own"), "what to draw from for a fitted model (default t)", many=True
     )
-    seed: int | None = _field(Spec("count", "the seed of the draws for a fitted model", "N"))
+    seed: int | None = _option("count", "N", "the seed of the draws for a fitted model")
     multiply_by: tuple[Any, ...] = _factors("a factor of the weight: a column or an R object")
     divide_by: tuple[Any, ...] = _factors("a divisor of the weight, such as the proposal density")
     cumulate: bool = _flag(
@@ -128,22 +120,20 @@ class AnalysisOptions(Options):
         Role("moment"), "the start of an interval row, not included in it", kind="weights"
     )
     stop: str | None = _column(Role("moment"), "the end of an interval row, included in it", kind="weights")
-    at: tuple[Any, ...] = _field(Spec("label", "a time at which to report interval rows", "TIME", many=True))
-    time_order: tuple[Any, ...] = _field(
-        Spec("label", "the visit labels, earliest first", "LABEL", many=True, kind="weights")
+    at: tuple[Any, ...] = _option("label", "TIME", "a time at which to report interval rows", many=True)
+    time_order: tuple[Any, ...] = _option(
+        "label", "LABEL", "the visit labels, earliest first", many=True, kind="weights"
     )
     denominator: str = _choice(
         ("n", "rows"), "divide ESS by the contributors (n, the default) or by all rows", "n", kind="weights"
     )
-    truncate: tuple[float, ...] = _field(
-        Spec(
-            "number",
-            "percent to truncate in each tail (default 1, 5 and 10; 0 for none)",
-            "PERCENT",
-            many=True,
-            kind="weights",
-        ),
+    truncate: tuple[float, ...] = _option(
+        "number",
+        "PERCENT",
+        "percent to truncate in each tail (default 1, 5 and 10; 0 for none)",
         (1.0, 5.0, 10.0),
+        many=True,
+        kind="weights",
     )
     covariates: tuple[str, ...] = _column(
         Role("variable", wide=True), "a covariate whose balance to report", many=True, kind="weights"
@@ -154,18 +144,18 @@ class AnalysisOptions(Options):
         kind="weights",
         needs="covariates",
     )
-    redact_below: int | None = _field(
-        Spec("count", "hide counts from 1 to under N, and all that is one person's", "N", kind="weights")
+    redact_below: int | None = _option(
+        "count", "N", "hide counts from 1 to under N, and all that is one person's", kind="weights"
     )
-    round_to: int | None = _field(
-        Spec("count", "round counts and ESS to a multiple (5 with redact_below)", "B", kind="weights")
+    round_to: int | None = _option(
+        "count", "B", "round counts and ESS to a multiple (5 with redact_below)", kind="weights"
     )
     label: str | None = _text("TEXT", "this analysis's heading in an appendix that holds several")
-    data: Any = _field(Spec("source", "the table that an R object was fitted on", "FILE"))
+    data: Any = _option("source", "FILE", "the table that an R object was fitted on")
     object: str | None = _text("NAME", "the object to read from an .RData file")
     draws_in: str | None = _choice(("rows", "columns"), "where a bare matrix has its draws")
     sheet: str | None = _text("NAME", "the sheet of a workbook")
-    footer: int | None = _field(Spec("count", "how many last rows are no data; 0 if all are data", "N"))
+    footer: int | None = _option("count", "N", "how many last rows are no data; 0 if all are data")
     row_names: bool = _flag("the header lacks a name for the first column")
     missing: tuple[str, ...] = _text("COLUMN=CODE", "a value that means missing in a column", many=True)
     encoding: str | None = _text("NAME", "the encoding of text that is not UTF-8, such as cp1252")

@@ -12,6 +12,8 @@ from typing import Any, ClassVar, Literal, NamedTuple, Self
 from essreport.errors import UsageError, nearest, option, quote, quote_all
 
 _NOT_UTF8 = re.compile("[\ud800-\udfff]")
+ValueType = Literal["flag", "text", "number", "count", "label", "source"]
+"""`source` is a column name, a path, or an object in memory; `label` is a value of a column."""
 
 
 class Role(NamedTuple):
@@ -25,9 +27,7 @@ class Role(NamedTuple):
 
 
 class Spec(NamedTuple):
-    """`source` is a column name, a path, or an object in memory; `label` is a value of a column."""
-
-    type: Literal["flag", "text", "number", "count", "label", "source"]
+    type: ValueType
     help: str
     metavar: str = ""
     many: bool = False
