@@ -11,7 +11,7 @@ from collections.abc import Sequence
 from functools import partial
 from typing import Any
 
-from essreport.cli import build, demo, doctor, r, report
+from essreport.cli import build, demo, doctor, install_r, r_call, report
 from essreport.errors import EssReportError, EssReportWarning, dialect
 from essreport.version import VERSION
 
@@ -37,7 +37,7 @@ def _parser() -> argparse.ArgumentParser:
     commands = parser.add_subparsers(
         title="commands", metavar="COMMAND", required=True, parser_class=parser_class
     )
-    for command in (report, build, demo, doctor, r):
+    for command in (report, build, demo, doctor, install_r, r_call):
         command.register(commands)
     return parser
 

@@ -6,7 +6,7 @@ import sys
 from pathlib import Path
 from typing import TYPE_CHECKING, Any
 
-from essreport.cli.bars import progress_bars
+from essreport.cli.progress_bar import progress_bar
 from essreport.errors import EssReportError
 
 if TYPE_CHECKING:
@@ -47,7 +47,7 @@ def run(args: argparse.Namespace) -> int:
 
     options = {name: getattr(args, name) for name in ("force", "only", "dry_run", "jobs")}
     try:
-        result = build_with_log(args.config, quiet=args.quiet or args.json, bars=not args.quiet, **options)
+        result = build_with_log(args.config, quiet=args.quiet or args.json, bar=not args.quiet, **options)
     except EssReportError as error:
         if args.json:
             refusal = BuildResult((), None, args.dry_run, error=str(error)).to_dict()
@@ -60,7 +60,7 @@ def run(args: argparse.Namespace) -> int:
     return result.exit_code
 
 
-def build_with_log(config: Path | str, quiet: bool, bars: bool, **options: Any) -> "BuildResult":
+def build_with_log(config: Path | str, quiet: bool, bar: bool, **options: Any) -> "BuildResult":
     """Prints a line for each report: trouble on standard error, the rest on standard output."""
     from essreport.batch import build
 
@@ -69,5 +69,5 @@ def build_with_log(config: Path | str, quiet: bool, bars: bool, **options: Any) 
             with paused():
                 print(outcome, file=sys.stderr if outcome.is_trouble else sys.stdout, flush=True)
 
-    with progress_bars(bars) as paused:
+    with progress_bar(bar) as paused:
         return build(config, on_report=log, **options)

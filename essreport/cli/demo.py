@@ -34,7 +34,7 @@ def run(args: argparse.Namespace) -> int:
     from essreport.demo import write_studies
 
     config = write_studies(expanded(args.folder))
-    result = build_with_log(config, quiet=False, bars=True)
+    result = build_with_log(config, quiet=False, bar=True)
     if result.error:
         raise EssReportError(result.error)
     if result.exit_code:

@@ -19,7 +19,7 @@ def register(commands: Any) -> None:
     parser.set_defaults(run=run)
 
 
-def _engine(engine: str) -> Check:
+def _engine(engine: str) -> tuple[bool, str]:
     """It has to set a page, since a library can load and still not work."""
     from essreport.reporting.document import Document, Heading, Paragraph, text
     from essreport.reporting.writers.pdf import engine_name, write_pdf
@@ -27,16 +27,8 @@ def _engine(engine: str) -> Check:
     try:
         write_pdf(Document("Test", (Heading(1, text("Test"), "test"), Paragraph(text("Test.")))), engine)
     except Exception as error:
-        return engine, False, f"It fails ({type(error).__name__}: {error}). Install {engine} again with pip."
-    return engine, True, engine_name(engine)
-
-
-def _weasyprint() -> Check:
-    from essreport.reporting.writers.pdf import weasyprint_works
-    from essreport.support.pango import how_to_get_pango
-
-    what = "Pango, for template_dir in a PDF"
-    return (what, *_engine("weasyprint")[1:]) if weasyprint_works() else (what, False, how_to_get_pango())
+        return False, f"It fails ({type(error).__name__}: {error}). Install {engine} again with pip."
+    return True, engine_name(engine)
 
 
 def _fonts() -> Iterator[Check]:
@@ -55,11 +47,8 @@ def _fonts() -> Iterator[Check]:
         for script, sample in _SCRIPTS.items():
             families, lacking = font_families(fonts, set(sample))
             found = ", ".join(families["text"][len(ours) :] or ours[:1])
-            yield (
-                f"Font for {script}",
-                not lacking,
-                f"Install {font_for(min(lacking))}." if lacking else found,
-            )
+            detail = f"Install {font_for(min(lacking))}." if lacking else found
+            yield f"Font for {script}", not lacking, detail
 
 
 def _dask() -> Check:
@@ -74,14 +63,16 @@ def _dask() -> Check:
 def run(arguments: argparse.Namespace) -> int:
     from essreport.rbridge.health import checks
     from essreport.reporting.writers.pdf import weasyprint_works
+    from essreport.support.pango import how_to_get_pango
 
-    default, typst = "weasyprint" if weasyprint_works() else "typst", _engine("typst")
-    weasyprint = _weasyprint()
-    needed = [
-        ("essreport", True, f"{VERSION}, on Python {platform.python_version()}"),
-        ("PDF", *(typst if default == "typst" else weasyprint)[1:]),
-    ]
-    other = weasyprint if default == "typst" else ("Typst, for pdf_engine", *typst[1:])
+    if weasyprint_works():
+        pdf, other = ("PDF", *_engine("weasyprint")), ("Typst, for pdf_engine", *_engine("typst"))
+    else:
+        pdf, other = (
+            ("PDF", *_engine("typst")),
+            ("Pango, for template_dir in a PDF", False, how_to_get_pango()),
+        )
+    needed = [("essreport", True, f"{VERSION}, on Python {platform.python_version()}"), pdf]
     optional = [other, *_fonts(), *checks(), _dask()]
     width = max(len(what) for what, _, _ in needed + optional)
     for title, found, lack in (("Needed", needed, "missing"), ("\nOptional", optional, "absent")):

@@ -4,15 +4,18 @@ import argparse
 import sys
 import warnings
 from pathlib import Path
-from typing import Any
+from typing import TYPE_CHECKING, Any
 
-from essreport.cli.bars import progress_bars
+from essreport.cli.progress_bar import progress_bar
 from essreport.errors import UsageError, option, quote
 from essreport.options import PURPOSES, AnalysisOptions, DocumentOptions
-from essreport.support.formats import suffix_of
+from essreport.support.formats import DOCUMENT_SUFFIXES, suffix_of
 from essreport.support.helpers import head_start
 from essreport.support.output import check_targets
 from essreport.support.system import expanded
+
+if TYPE_CHECKING:
+    from essreport import Diagnostics
 
 _RULE_MET = 3
 
@@ -82,36 +85,25 @@ def run(arguments: argparse.Namespace) -> int:
     document = DocumentOptions.parse(_given(arguments, DocumentOptions))
     rule = rule_from_arguments(arguments.fail_below)
     outputs = [expanded(output) for output in arguments.output]
-    for output in outputs:
-        suffix_of(output)
+    wants_document = {suffix_of(output) for output in outputs}.intersection(DOCUMENT_SUFFIXES)
     check_targets(outputs, [expanded(name) for name in arguments.inputs if name != "-"])
 
     # Warnings wait until the progress bar is gone.
     helpers = head_start(outputs, document.pdf_engine)
-    with helpers, warnings.catch_warnings(record=True) as caught, progress_bars(enabled=True):
-        from essreport.api import analyse, load_all
+    with helpers, warnings.catch_warnings(record=True) as caught, progress_bar(enabled=True):
         from essreport.batch.alarms import breach_message
         from essreport.diagnostics import Report
         from essreport.reporting.names import check_renames
 
-        results = []
-        for name in arguments.inputs:
-            if Path(name).suffix.lower() == ".json":
-                results += load_all(name, **given)
-            else:
-                label = {"label": Path(name).name} if len(arguments.inputs) > 1 else {}
-                results.append(analyse(name, AnalysisOptions.parse(label | given)))
+        results = _results(arguments.inputs, given)
         check_renames(document.rename, [result.analysis for result in results])
+        appendix = Report(results, document)
         if outputs:
-            (appendix := Report(results, document)).save(*outputs)
+            appendix.save(*outputs)
     for warning in caught:
         warnings.showwarning(warning.message, warning.category, warning.filename, warning.lineno)
     # Only to a person: from cron, each line would be a mail.
-    if (
-        {suffix_of(path) for path in outputs} - {".json", ".csv"}
-        and sys.stderr.isatty()
-        and appendix.unstated
-    ):
+    if wants_document and sys.stderr.isatty() and appendix.unstated:
         print(f"essreport: {appendix.unstated}", file=sys.stderr)
     if not outputs:
         headings = [f"{quote(r.study.options.label)}\n\n" if r.study.options.label else "" for r in results]
@@ -121,3 +113,16 @@ def run(arguments: argparse.Namespace) -> int:
     for message in messages:
         print(f"essreport: {message}", file=sys.stderr)
     return _RULE_MET if messages else 0
+
+
+def _results(inputs: list[str], given: dict[str, Any]) -> list["Diagnostics"]:
+    from essreport.api import diagnose, load_all
+
+    results = []
+    for name in inputs:
+        if Path(name).suffix.lower() == ".json":
+            results += load_all(name, **given)
+        else:
+            label = {"label": Path(name).name} if len(inputs) > 1 else {}
+            results.append(diagnose(name, **label | given))
+    return results

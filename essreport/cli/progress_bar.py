@@ -12,8 +12,8 @@ _PATIENCE_SECONDS = 1.0
 
 
 @contextmanager
-def progress_bars(enabled: bool) -> Iterator[Callable[[], AbstractContextManager[None]]]:
-    """Show what `essreport.progress` hears. Print after the block, or inside the `paused()` that it gives."""
+def progress_bar(enabled: bool) -> Iterator[Callable[[], AbstractContextManager[None]]]:
+    """Show what `support.progress` hears. Print after the block, or inside the `paused()` that it gives."""
     if not (enabled and sys.stderr and sys.stderr.isatty() and os.environ.get("TERM") != "dumb"):
         yield nullcontext
         return

@@ -1,4 +1,4 @@
-"""`essreport install-r`, and the unlisted command through which the R package calls."""
+"""The unlisted command through which the R package calls."""
 
 import argparse
 import warnings
@@ -13,38 +13,15 @@ from essreport.version import VERSION
 if TYPE_CHECKING:
     from essreport import Diagnostics, Report
 
-_EXAMPLES = """\
-examples:
-  essreport install-r                      into R's usual library; then, in R: library(essreport)
-  essreport install-r --library renv/lib   into a project's library
-"""
-
 
 def register(subparsers: Any) -> None:
-    parser = subparsers.add_parser(
-        "install-r",
-        help="install the R package",
-        description="Install the R package that ships with essreport, for the Rscript on the PATH.",
-        epilog=_EXAMPLES,
-        formatter_class=argparse.RawDescriptionHelpFormatter,
-    )
-    parser.add_argument("--library", metavar="FOLDER", help="the R library to install into")
-    parser.set_defaults(run=install)
-
     parser = subparsers.add_parser("r-call")
     parser.add_argument("package_version")
     parser.add_argument("folder", type=Path)
-    parser.set_defaults(run=call)
+    parser.set_defaults(run=run)
 
 
-def install(args: argparse.Namespace) -> int:
-    from essreport.rbridge.install import install_r_package
-
-    print(f"Installed the R package in {install_r_package(args.library)}. In R, run: library(essreport)")
-    return 0
-
-
-def call(args: argparse.Namespace) -> int:
+def run(args: argparse.Namespace) -> int:
     """Each call is a folder with a request in it. The reply goes beside that, even if it is an error."""
     from essreport.rbridge.literals import literal, read_json
 
