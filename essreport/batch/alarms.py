@@ -11,6 +11,7 @@ from essreport.batch.rule import FLOORS, Rule
 from essreport.diagnostics import Diagnostics
 from essreport.errors import count, quote
 from essreport.model.labels import label_text
+from essreport.model.topics import kind_of
 from essreport.reporting.names import Names
 
 _MOST_PLACES = 8
@@ -20,7 +21,7 @@ _ROUNDING = 1e-12
 
 def weight_rows(diagnostics: Diagnostics) -> pd.DataFrame:
     """The main table without the factors of a product, which no analysis uses on their own."""
-    table = diagnostics.tables["individuals" if diagnostics.kind == "importance" else "cells"]
+    table = diagnostics.tables[kind_of(diagnostics.study).main_table]
     return table[table["set"].isin(diagnostics.study.weight_names)].reset_index(drop=True)
 
 
@@ -48,10 +49,9 @@ def breaches(diagnostics: Diagnostics, rule: Rule) -> pd.DataFrame:
     """The cells or individuals that meet the rule: furthest below a floor first, the undefined last."""
     rows = weight_rows(diagnostics)
     if "redacted" in rows:  # A pooled cell that is hidden for a group's sake is not small itself.
-        in_groups = (rows["redacted"] & rows["group"].notna()).groupby(
-            [rows["set"], rows["time"]], dropna=False
-        )
-        rows = rows[rows["group"].notna() | ~in_groups.transform("any") | ~rows["redacted"]]
+        hidden, pooled = rows["redacted"], rows["group"].isna()
+        hides_a_group = (hidden & ~pooled).groupby([rows["set"], rows["time"]], dropna=False).transform("any")
+        rows = rows[~(hidden & pooled & hides_a_group)]
     ratios = rows[list(rule)].astype(float) / list(rule.values())
     lowest = ratios.min(axis=1, skipna=False)
     return rows.loc[lowest[~(lowest >= 1 - _ROUNDING)].sort_values(kind="stable").index]

@@ -1,7 +1,5 @@
 """Digests of all that a report's bytes depend on, and what differs between two sets of them."""
 
-import hashlib
-import json
 import stat
 import threading
 from contextlib import suppress
@@ -12,7 +10,7 @@ from typing import NamedTuple
 import essreport.templates
 from essreport.batch.plan import ReportPlan
 from essreport.errors import EssReportError
-from essreport.support.digest import sha256_of
+from essreport.support.digest import digest_of, sha256_of
 from essreport.support.output import quote_path
 from essreport.support.pango import pango_found
 from essreport.version import VERSION
@@ -42,10 +40,6 @@ class Fingerprint:
         if self.essreport != old.essreport:
             reasons.append(f"essreport went from {old.essreport} to {self.essreport}")
         return reasons
-
-
-def digest_of(value: object) -> str:
-    return hashlib.sha256(json.dumps(value, sort_keys=True, default=repr).encode()).hexdigest()
 
 
 class _Reading(NamedTuple):

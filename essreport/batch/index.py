@@ -1,13 +1,12 @@
 """Keeps index.html in step with the build state, without loading Jinja2 while it already is."""
 
-import hashlib
 from collections.abc import Collection, Mapping
 from typing import NamedTuple
 
-from essreport.batch.fingerprint import digest_of
 from essreport.batch.plan import Plan
-from essreport.batch.state import Record, State, digest_if_any, seal, unseal
+from essreport.batch.state import Record, State, seal, unseal
 from essreport.errors import UsageError
+from essreport.support.digest import digest_if_any, digest_of
 from essreport.support.output import quote_path, write_files
 from essreport.version import VERSION
 
@@ -58,5 +57,5 @@ def refresh(
 
     template_dir = str(plan.folder / plan.index_template_dir) if plan.index_template_dir else None
     page = render(plan.index_title, entries, template_dir)
-    written = seal({"source": source, "page": hashlib.sha256(page).hexdigest()})
+    written = seal({"source": source, "page": digest_of(page)})
     write_files({plan.index: page, index_file: written}, plan.protected())

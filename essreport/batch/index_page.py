@@ -1,13 +1,13 @@
 """Words and lays out index.html. The template gets plain values only."""
 
-from collections.abc import Callable, Sequence
+from collections.abc import Sequence
 from datetime import datetime
 from typing import Any
 from urllib.parse import quote as url_quote
 
 from essreport.batch.changes import Changes, Move, compare
 from essreport.batch.index import Entry
-from essreport.batch.state import History
+from essreport.batch.state import History, Place
 from essreport.errors import count
 from essreport.reporting import numbers
 from essreport.reporting.document import printable
@@ -74,20 +74,18 @@ def _movement(changes: Changes, is_draws: bool) -> str:
     return " ".join(sentences)
 
 
+def _shown(place: Place) -> list[str]:
+    absent = "hidden" if place.n is None else "undefined"
+    return [
+        absent if place.n is None else numbers.fixed(place.n),
+        absent if place.ess is None else numbers.fixed(place.ess, 1),
+        absent if place.ess_fraction is None else numbers.fraction(place.ess_fraction),
+    ]
+
+
 def _row(move: Move, mark_new: bool) -> dict[str, Any]:
-    formats: dict[str, Callable[[Any], str]] = {
-        "n": numbers.fixed,
-        "ess": lambda value: numbers.fixed(value, 1),
-        "ess_fraction": numbers.fraction,
-    }
-    cells = []
-    for name, show in formats.items():
-        values = [getattr(place, name) for place in (move.now, move.before or move.now)]
-        absent = [
-            "hidden" if place.n is None else "undefined" for place in (move.now, move.before or move.now)
-        ]
-        now, was = (word if value is None else show(value) for word, value in zip(absent, values))
-        cells.append({"now": now, "was": was if was != now else None})
+    pairs = zip(_shown(move.now), _shown(move.before or move.now))
+    cells = [{"now": now, "was": was if was != now else None} for now, was in pairs]
     notes = [move.now.headline, "new" if mark_new and not move.before else None]
     return {"place": move.now.name, "note": "; ".join(filter(None, notes)), "cells": cells}
 

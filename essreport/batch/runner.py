@@ -5,7 +5,7 @@ import os
 import time
 from collections.abc import Callable, Iterable
 from concurrent.futures import ThreadPoolExecutor, as_completed
-from contextlib import nullcontext, suppress
+from contextlib import suppress
 from contextvars import copy_context
 from functools import partial
 from pathlib import Path
@@ -70,20 +70,21 @@ def build(
     plan = read_plan(config)
     chosen = _choose(plan, only)
     index.check_is_ours(plan)
-    with nullcontext() if dry_run else State(plan.output_dir).locked():
+    if dry_run:
+        outcomes = _Run(plan, force, dry_run).settle_all(chosen, jobs, on_report or _log)
+        return BuildResult(outcomes, plan.index, dry_run)
+    with State(plan.output_dir).locked():
         run, problem = _Run(plan, force, dry_run), None
-        if not dry_run:
-            clear_leftovers(run.own_files())
+        clear_leftovers(run.own_files())
         outcomes = run.settle_all(chosen, jobs, on_report or _log)
         try:
-            if not dry_run:
-                templates = run.fingerprinter.templates(plan.index_template_dir)
-                index.refresh(plan, run.records, {report.name for report in chosen}, templates, force)
+            templates = run.fingerprinter.templates(plan.index_template_dir)
+            index.refresh(plan, run.records, {report.name for report in chosen}, templates, force)
         except EssReportError as error:
             problem = f"The index was not updated. {error}"
             if on_report is None:
                 _LOGGER.warning("%s", problem)
-    return BuildResult(outcomes, plan.index, dry_run, problem)
+    return BuildResult(outcomes, plan.index, error=problem)
 
 
 def _log(outcome: Outcome) -> None:

@@ -14,10 +14,10 @@ from pathlib import Path
 from types import UnionType
 from typing import Any, get_args
 
-from essreport.batch.fingerprint import Fingerprint, digest_of
+from essreport.batch.fingerprint import Fingerprint
 from essreport.batch.outcome import BuildRunningError
 from essreport.errors import EssReportError
-from essreport.support.digest import sha256_of
+from essreport.support.digest import digest_if_any, digest_of
 from essreport.support.output import make_folder, quote_path
 
 SCHEMA_VERSION = 1
@@ -147,13 +147,6 @@ class State:
         except (OSError, NotImplementedError) as error:
             reason = getattr(error, "strerror", error)
             raise EssReportError(f"Cannot lock {quote_path(self.folder / 'lock')}: {reason}.") from None
-
-
-def digest_if_any(path: Path) -> str | None:
-    try:
-        return sha256_of(path) if path.is_file() else None
-    except OSError:
-        return None
 
 
 def seal(content: Record | Mapping[str, Any]) -> bytes:

@@ -3,7 +3,6 @@
 Only the parent, which holds the lock, writes. So a worker that outlives a killed parent can do no harm.
 """
 
-import hashlib
 import os
 import pickle
 import queue
@@ -19,12 +18,12 @@ from typing import BinaryIO
 
 import essreport
 from essreport.batch.changes import history_after
-from essreport.batch.fingerprint import digest_of
 from essreport.batch.plan import ReportPlan
 from essreport.batch.pool import GRACE_SECONDS, Job, Product
 from essreport.batch.state import Cut, GoodBuild, timestamp
 from essreport.errors import HIDDEN, EssReportError, EssReportWarning, dialect, discreet, discreetly, quote
 from essreport.support import progress
+from essreport.support.digest import digest_of
 
 
 def serve() -> None:
@@ -121,6 +120,6 @@ def _make(job: Job) -> Product:
             histories.append(history_after(earlier, label, cut, anonymous_alarm))
         with _for_the_log(report):
             contents = essreport.report(*results, **report.document.changed()).contents(job.outputs)
-    digests = {path.name: hashlib.sha256(content).hexdigest() for path, content in contents.items()}
+    digests = {path.name: digest_of(content) for path, content in contents.items()}
     good = GoodBuild(now, job.fingerprint, digests, alarms, histories)
     return Product(contents, good, tuple(dict.fromkeys(str(warning.message) for warning in caught)))

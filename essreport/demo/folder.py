@@ -1,6 +1,5 @@
 """Puts the studies and their configuration in a folder, and replaces nothing that the user made."""
 
-import hashlib
 import os
 from collections.abc import Callable
 from importlib.resources import files
@@ -9,11 +8,12 @@ from pathlib import Path
 import pandas as pd
 
 from essreport.batch.config import DEFAULT_NAME
-from essreport.batch.state import State, digest_if_any, seal, unseal
+from essreport.batch.state import State, seal, unseal
 from essreport.demo.cohort import simulate_cohort
 from essreport.demo.pk import simulate_pk
 from essreport.demo.survey import simulate_survey, survey_targets
 from essreport.errors import EssReportError, quote_all
+from essreport.support.digest import digest_if_any, digest_of
 from essreport.support.output import clear_leftovers, make_folder, quote_path, write_files
 
 _STUDIES: dict[str, Callable[[], pd.DataFrame]] = {
@@ -32,7 +32,7 @@ def write_studies(folder: Path) -> Path:
         for name, simulate in (_STUDIES | {"targets": survey_targets}).items()
     }
     contents[folder / DEFAULT_NAME] = files("essreport.demo").joinpath(DEFAULT_NAME).read_bytes()
-    digests = {path.name: hashlib.sha256(content).hexdigest() for path, content in contents.items()}
+    digests = {path.name: digest_of(content) for path, content in contents.items()}
     state = State(folder / _OUTPUT_DIR)
     # With this list, a later release can tell an earlier demo's files from the user's.
     manifest = state.folder / "demo.json"

@@ -1,6 +1,7 @@
-"""The SHA-256 of an input, for provenance and for telling whether it has changed."""
+"""SHA-256 digests, for provenance and for telling whether something has changed."""
 
 import hashlib
+import json
 from pathlib import Path
 
 
@@ -12,3 +13,16 @@ def sha256_of(path: Path) -> str:
     files = sorted((file.relative_to(path).as_posix(), file) for file in path.rglob("*") if file.is_file())
     listing = "".join(f"{sha256_of(file)}  {name}\n" for name, file in files)
     return hashlib.sha256(listing.encode(errors="surrogateescape")).hexdigest()
+
+
+def digest_if_any(path: Path) -> str | None:
+    try:
+        return sha256_of(path) if path.is_file() else None
+    except OSError:
+        return None
+
+
+def digest_of(value: object) -> str:
+    """That of bytes, or of anything else as JSON."""
+    content = value if isinstance(value, bytes) else json.dumps(value, sort_keys=True, default=repr).encode()
+    return hashlib.sha256(content).hexdigest()
