@@ -147,7 +147,7 @@ def _suppressed(result: Diagnostics, options: Mapping[str, Any], file: Path) -> 
     if old.study.importance:
         raise UsageError(f"{option(next(iter(options)))} is not for importance sampling. Leave it out.")
     study = replace(old.study, options=replace(old.study.options, **AnalysisOptions.parse(options).changed()))
-    return Diagnostics(concluded(study, old.tables, old.focus), [file.absolute()])
+    return Diagnostics(concluded(study, old.tables, old.focus), result.input_paths)
 
 
 def load_all(path: str | os.PathLike[str], **options: Any) -> list[Diagnostics]:

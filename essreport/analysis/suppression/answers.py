@@ -5,8 +5,8 @@ import pandas as pd
 
 from essreport.analysis.kernels.events import EXITS
 from essreport.analysis.keyed import floats
-from essreport.analysis.suppression.rule import Rule, blurred, only
-from essreport.analysis.suppression.weights import hidden_levels
+from essreport.analysis.suppression.rule import Rule, beside, blurred, only
+from essreport.analysis.suppression.weights import hidden_truncations
 
 
 def tables(rule: Rule) -> dict[str, pd.DataFrame]:
@@ -34,7 +34,7 @@ def _events(rule: Rule, rows: pd.DataFrame) -> pd.DataFrame:
         shown[name] = rule.count(
             counts, rule.hidden_with_pool(rows, counts, rule.is_small(counts) | never_shown)
         )
-    shown["effective_events"] = rule.rounded(floats(rows["effective_events"])) + 0 * shown["events"]
+    shown["effective_events"] = beside(shown["events"], rule.rounded(floats(rows["effective_events"])))
     return only(rows, shown)
 
 
@@ -42,7 +42,9 @@ def _estimates(rule: Rule, rows: pd.DataFrame, no_risk: np.ndarray) -> pd.DataFr
     from scipy.special import stdtrit
 
     at, n = rule.at(rows), floats(rows["n"])
-    hidden = rule.hidden_with_pool(rows, n, rule.hidden[at] | rule.is_small(n)) | hidden_levels(rule, rows)
+    hidden = rule.hidden_with_pool(rows, n, rule.hidden[at] | rule.is_small(n)) | hidden_truncations(
+        rule, rows
+    )
     is_risk = (rows["outcome"] == rule.view.study.options.event).to_numpy(bool, na_value=False)
     hidden |= is_risk & no_risk[at[::2]]
     if "n_rare" in rows:
@@ -51,10 +53,8 @@ def _estimates(rule: Rule, rows: pd.DataFrame, no_risk: np.ndarray) -> pd.DataFr
     shown |= {
         name: rule.rounded(floats(rows[name])) for name in ("n", "effective_size", "ess") if name in rows
     }
-    shown["design_effect"] = np.where(
-        shown["effective_size"] > 0, shown["n"] / shown["effective_size"], np.nan
-    )
-    shown["design_effect"] += 0 * floats(rows["design_effect"])
+    effect = np.where(shown["effective_size"] > 0, shown["n"] / shown["effective_size"], np.nan)
+    shown["design_effect"] = beside(floats(rows["design_effect"]), effect)
     # Rounded apart, n and n less 1 would pin each other down.
     of_rows = not rule.view.study.options.columns("cluster", "replicates", "person")
     shown["df"] = floats(rows["df"]) + shown["n"] - n if of_rows else rule.count(rows["df"])
@@ -115,7 +115,7 @@ def _contrasts(
     """A difference and one of its sides would give the other."""
     arms = rule.view.arms
     is_event = (rows["measure"] != "mean_difference").to_numpy(bool)
-    hidden = hidden_levels(rule, rows) | (is_event & few_events[rule.at(rows)[0]][:, arms].any(axis=1))
+    hidden = hidden_truncations(rule, rows) | (is_event & few_events[rule.at(rows)[0]][:, arms].any(axis=1))
     if estimates is not None:
         keys = ["set", "percent", "time", "outcome", "level"]
         lost = estimates[estimates["n"].isna() & np.isin(rule.at(estimates)[2], arms)]

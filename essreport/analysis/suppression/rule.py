@@ -31,6 +31,11 @@ def blurred(values: Any) -> np.ndarray:
     return np.round(values * up / down) * down / up
 
 
+def beside(other: np.ndarray, values: np.ndarray) -> np.ndarray:
+    """The values, where the other number is known."""
+    return np.where(np.isfinite(other), values, np.nan)
+
+
 class Rule:
     """Arrays are by set, time and cell."""
 
@@ -64,10 +69,10 @@ class Rule:
         values = floats(values) if isinstance(values, pd.Series) else values
         return np.where(hidden | self.is_small(values), np.nan, self.rounded(values))
 
-    def at(self, rows: pd.DataFrame, time: str = "time") -> tuple[np.ndarray, ...]:
+    def at(self, rows: pd.DataFrame) -> tuple[np.ndarray, ...]:
         """Each row's set, time and cell. A time that is not among the reported ones is the horizon."""
         zeros = np.zeros(len(rows), int)
-        times = pd.Index(self.view.times).get_indexer(rows[time]) if time in rows else zeros - 1
+        times = pd.Index(self.view.times).get_indexer(rows["time"]) if "time" in rows else zeros - 1
         cells = rows["group"].array.codes.astype(int) + 1 if "group" in rows else zeros
         sets = rows["set"].array.codes.astype(int) if "set" in rows else zeros
         return sets, np.where(times < 0, self.view.horizon, times), cells

@@ -9,7 +9,7 @@ import pyarrow as pa
 from essreport.analysis.grid import BareGrid, lowest_over_time
 from essreport.analysis.kernels.distribution import PERCENTILES
 from essreport.analysis.keyed import floats
-from essreport.analysis.suppression.rule import Rule, blanked, blurred, only, spread_of
+from essreport.analysis.suppression.rule import Rule, beside, blanked, blurred, only, spread_of
 from essreport.analysis.topics import changes, pooling, sets, stages
 from essreport.model.labels import Levels
 
@@ -30,15 +30,14 @@ def tables(rule: Rule) -> dict[str, pd.DataFrame]:
     if "concentration" in given:
         found["concentration"] = _concentration(rule, np.isnan(cells["sd"]))
     if "design" in given:
-        rows = given["design"]
-        shown = {
-            "n_strata": floats(rows["n_strata"]),
-            "sampling_fraction": blurred(rows["sampling_fraction"]),
-        }
-        found["design"] = only(
-            rows, shown | {"n_lonely": rule.count(rows["n_lonely"])}, rule.hidden[rule.at(rows)]
-        )
+        found["design"] = _design(rule, given["design"])
     return found
+
+
+def _design(rule: Rule, rows: pd.DataFrame) -> pd.DataFrame:
+    shown = {"n_strata": floats(rows["n_strata"]), "n_lonely": rule.count(rows["n_lonely"])}
+    shown["sampling_fraction"] = blurred(rows["sampling_fraction"])
+    return only(rows, shown, rule.hidden[rule.at(rows)])
 
 
 def _enough_beyond(rule: Rule, percent: Any, n: np.ndarray, rows_each: int = 1) -> np.ndarray:
@@ -58,7 +57,7 @@ def _cells(rule: Rule) -> dict[str, np.ndarray]:
         small = rule.is_small(counts)
         cells[name] = rule.count(counts, small if name == "n_half" else rule.with_pool(counts, small))
     for suffix in (suffix for suffix in ("", "_people", "_clusters") if f"ess{suffix}" in columns):
-        cells[f"ess{suffix}"] = rule.rounded(view.by_set(f"ess{suffix}")) + 0 * cells[f"n{suffix}"]
+        cells[f"ess{suffix}"] = beside(cells[f"n{suffix}"], rule.rounded(view.by_set(f"ess{suffix}")))
     cells["ess_fraction"] = _fraction(rule, cells["ess"], cells)
     cells["deff"] = np.where(cells["ess"] > 0, cells["n"] / cells["ess"], np.nan)
     cells["cv"] = np.sqrt(cells["deff"] - 1)
@@ -131,7 +130,7 @@ def _changes(rule: Rule, rows: pd.DataFrame) -> pd.DataFrame:
     return blanked(rows, lost, **shown)
 
 
-def hidden_levels(rule: Rule, rows: pd.DataFrame) -> np.ndarray:
+def hidden_truncations(rule: Rule, rows: pd.DataFrame) -> np.ndarray:
     """For rows with a set and a percent: whether too few people may lie beyond its cut-offs.
 
     What such a truncation changes would tell of their weights. One person can have a row at every time.
@@ -152,14 +151,12 @@ def _truncation(rule: Rule, cells: dict[str, np.ndarray]) -> dict[str, pd.DataFr
         "ess": ess,
         "ess_fraction": _fraction(rule, ess, {name: cells[name][at] for name in ("n", "rows")}),
     }
-    by_cell = only(rows, shown, rule.hidden[at] | hidden_levels(rule, rows))
+    by_cell = only(rows, shown, rule.hidden[at] | hidden_truncations(rule, rows))
     pooled = by_cell[by_cell["group"].isna()]
     lowest = lowest_over_time(*(floats(pooled[name]).reshape(len(levels), -1) for name in shown))
-    numbers = {name: blurred(levels[name]) for name in ("lower", "upper")} | lowest
-    numbers |= {name: blurred(levels[name]) for name in ("mean", "sd")} | {
-        "n_changed": rule.count(levels["n_changed"])
-    }
-    return {"truncation": only(levels, numbers, hidden_levels(rule, levels)), "truncated_cells": by_cell}
+    numbers = {name: blurred(levels[name]) for name in ("lower", "upper", "mean", "sd")} | lowest
+    numbers["n_changed"] = rule.count(levels["n_changed"])
+    return {"truncation": only(levels, numbers, hidden_truncations(rule, levels)), "truncated_cells": by_cell}
 
 
 def _concentration(rule: Rule, hidden: np.ndarray) -> pd.DataFrame:
