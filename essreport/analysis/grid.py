@@ -100,13 +100,13 @@ class BareGrid:
 @dataclass(frozen=True)
 class Grid(BareGrid):
     heaviest: Heaviest
-    limits: np.ndarray
-    """By set: the lowest and highest weight allowed, as given and for each percent; logs if the rows are."""
+    cut_offs: np.ndarray
+    """By set and percent: the lowest and highest weight allowed; logs if the rows are."""
     shifts: np.ndarray
     """By set: what brings the largest weight near 1. See `kernels.scales`."""
 
     def weigher(self, position: int, log: bool) -> Weigher:
-        return Weigher(scale_of(log), self.shifts[position], self.limits[position])
+        return Weigher(scale_of(log), self.shifts[position], self.cut_offs[position])
 
 
 def positions(*shape: int) -> list[np.ndarray]:

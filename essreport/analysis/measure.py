@@ -13,14 +13,14 @@ from essreport.analysis.kernels.cutoffs import cut_offs
 from essreport.analysis.kernels.kish import Sums, merged
 from essreport.analysis.kernels.scales import scale_of
 from essreport.model.rows import Weights, WeightSet
-from essreport.support.arrays import factorize
+from essreport.support.arrays import factorize, places_in
 from essreport.support.threads import map_threads
 
 
 class _SetResult(NamedTuple):
     parts: list[Measured]
     overall: dict[str, np.ndarray]
-    limits: np.ndarray
+    cut_offs: np.ndarray
     shift: np.ndarray
 
 
@@ -30,9 +30,9 @@ def measure_weights(weights: Weights) -> Grid:
     parts = [part for result in results for part in result.parts]
     overall = {name: np.array([result.overall[name] for result in results]) for name in results[0].overall}
     arrays, heaviest = _arrays(weights, parts), _heaviest(weights, parts)
-    limits, shifts = (np.array(values) for values in zip(*(result[2:] for result in results)))
+    cuts, shifts = (np.array(values) for values in zip(*(result[2:] for result in results)))
     grid = Grid(
-        weights.study, weights.times, weights.groups, arrays, percents, overall, heaviest, limits, shifts
+        weights.study, weights.times, weights.groups, arrays, percents, overall, heaviest, cuts, shifts
     )
     return replace(grid, study=with_follow_up(grid, weights))
 
@@ -40,10 +40,8 @@ def measure_weights(weights: Weights) -> Grid:
 def _heaviest(weights: Weights, parts: list[Measured]) -> Heaviest:
     who = {name: np.concatenate([part.heaviest[name] for part in parts]) for name in parts[0].heaviest}
     codes, distinct = factorize(who.get("person", who["unit"]))
-    rank = np.empty(len(distinct), np.int32)
     order = (weights.people or weights.ids).order(distinct)
-    rank[order] = np.arange(len(distinct))
-    return Heaviest(weights.ids.labels(who["unit"]), rank[codes], distinct[order])
+    return Heaviest(weights.ids.labels(who["unit"]), places_in(order).take(codes), distinct[order])
 
 
 def _analyse_set(weight_set: WeightSet, weights: Weights, percents: list[float]) -> _SetResult:
@@ -68,7 +66,7 @@ def _analyse_set(weight_set: WeightSet, weights: Weights, percents: list[float])
         "min": scale.plain(sums.low),
         "max": scale.plain(sums.high),
     }
-    return _SetResult(parts, overall, np.vstack([[-np.inf, np.inf], cuts]), sums.shift[0])
+    return _SetResult(parts, overall, cuts, sums.shift[0])
 
 
 def _arrays(weights: Weights, parts: list[Measured]) -> dict[str, np.ndarray]:
