@@ -38,7 +38,9 @@ class Heaviest(NamedTuple):
 
 
 @dataclass(frozen=True)
-class Grid:
+class BareGrid:
+    """Numbers and their labels, with no way back to the rows. Suppression makes one of rounded numbers."""
+
     study: Study
     times: Levels | None
     groups: Levels | None
@@ -48,12 +50,6 @@ class Grid:
     """Of truncation."""
     overall: dict[str, np.ndarray]
     """Over all times, by set: as given, and then for each percent."""
-    heaviest: Heaviest
-    cut_offs: np.ndarray
-    """By set and percent: the lowest and highest weight allowed; logs if the rows are."""
-    shifts: np.ndarray
-    """By set: what brings the largest weight near 1. See `kernels.scales`."""
-    baselines: Sequence[Baseline]
 
     def __getitem__(self, name: str) -> np.ndarray:
         return self.arrays[name]
@@ -61,9 +57,6 @@ class Grid:
     @property
     def shape(self) -> tuple[int, ...]:
         return self.arrays["n"].shape
-
-    def weigher(self, position: int, log: bool) -> Weigher:
-        return Weigher(scale_of(log), self.shifts[position], self.cut_offs[position])
 
     def set_column(self, positions: np.ndarray) -> pd.Categorical:
         return pd.Categorical.from_codes(positions, dtype=self._types["set"], validate=False)
@@ -103,6 +96,19 @@ class Grid:
             "time": categories(_index(self.times)),
             "group": categories(_index(self.groups)),
         }
+
+
+@dataclass(frozen=True)
+class Grid(BareGrid):
+    heaviest: Heaviest
+    cut_offs: np.ndarray
+    """By set and percent: the lowest and highest weight allowed; logs if the rows are."""
+    shifts: np.ndarray
+    """By set: what brings the largest weight near 1. See `kernels.scales`."""
+    baselines: Sequence[Baseline]
+
+    def weigher(self, position: int, log: bool) -> Weigher:
+        return Weigher(scale_of(log), self.shifts[position], self.cut_offs[position])
 
 
 def positions(*shape: int) -> list[np.ndarray]:
