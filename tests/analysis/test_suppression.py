@@ -273,6 +273,8 @@ def test_balance_at_a_later_time_does_not_give_a_rare_level_back():
     )
     later = result.balance_over_time.query("time == 1")  # For x it would be 2/52 over an SD of 0.4.
     assert later["smd_unweighted"].isna().tolist() == [True, False] and er.report(result).to_markdown()
+    own = result.balance_over_time.query("covariate == 'x'")  # At 0, at 1, and over all times.
+    assert own["smd_unweighted"].isna().tolist() == [False, True, True]
 
 
 def test_nothing_says_that_a_hidden_group_is_all_alike():
@@ -282,12 +284,14 @@ def test_nothing_says_that_a_hidden_group_is_all_alike():
 
 
 def test_a_correlation_with_a_rare_level_is_hidden():
-    rows = pd.DataFrame({"w": 1, "dose": range(100), "x": [1] + [0] * 99})
-    options = AnalysisOptions.parse({"weight": "w", "covariates": "x", "redact_below": 8})
+    rows = pd.DataFrame({"w": 1, "dose": range(100), "x": [1] + [0] * 99, "z": [0, 1] * 50})
+    options = AnalysisOptions.parse({"weight": "w", "covariates": ["x", "z"], "redact_below": 8})
     source = Source(PandasTable(rows, "rows"), options, description=Description(exposure="dose"))
     with load_weights(source, options) as weights:
         result = Diagnostics(analyse_rows(weights))
-    assert result.correlations["weighted"].isna().all() and er.report(result).to_markdown()
+    assert (
+        result.correlations["weighted"].isna().tolist() == [True, False] and er.report(result).to_markdown()
+    )
 
 
 def test_the_first_releases_balance_is_hidden_since_it_does_not_say_what_is_rare(tmp_path):

@@ -43,16 +43,12 @@ def terms_of(
         observed = [group.observed(own) for group, own in zip(groups, by_group)]
         for level in levels_in(values, arrays[name]):
             binary = level is not None or is_binary(values)
-            found = [_described(group, term_values(own, level), binary) for group, own in observed]
+            own = [(group, term_values(known, level)) for group, known in observed]
+            found = [(*group.moments(x, binary), len(x), group.n_rare(x)) for group, x in own]
             terms.append(Term(name, level, n_missing, binary, *np.array(found).T))
         return terms
 
     return time, [term for terms in map_threads(of_array, list(arrays), len(order)) for term in terms]
-
-
-def _described(group: "Weighting", values: np.ndarray, binary: bool) -> tuple[float, ...]:
-    counted = [values] if group.weight.all() else [values, values[group.weight != 0]]
-    return *group.moments(values, binary), len(values), min(filter(None, map(n_rare, counted)), default=0)
 
 
 def levels_in(values: np.ndarray, is_factor: bool) -> Sequence[int | None]:
@@ -96,6 +92,11 @@ class Weighting:
             if known.all()
             else (Weighting(self.base[known], self.weight[known]), values[known])
         )
+
+    def n_rare(self, values: np.ndarray) -> int:
+        """Among all rows, or among those that have a weight, whichever is fewer."""
+        counted = [values] if self.weight.all() else [values, values[self.weight != 0]]
+        return min(filter(None, map(n_rare, counted)), default=0)
 
     def moments(self, values: np.ndarray, binary: bool) -> tuple[float, float, float]:
         """The mean before and after weighting, and the variance before."""

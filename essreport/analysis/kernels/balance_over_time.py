@@ -43,8 +43,15 @@ def sums_by_stratum(task: Strata, histories: Histories) -> np.ndarray:
         values = values if level is None else values == level
         values[missing] = 0
         sums[at, :, 0] = weighted(~missing, weights) if missing.any() else whole
-        sums[at, 1:, 1] = weighted(values, weights[1:])
+        sums[at, :, 1] = weighted(values, weights)
     return sums.reshape(*sums.shape[:3], _HISTORIES, _GROUPS, -1)
+
+
+def n_rare_by_time(sums: np.ndarray, binary: np.ndarray) -> np.ndarray:
+    """As `rarity.n_rare`, in the group that has fewer: by term and time; 0 for all times together."""
+    n, have = np.moveaxis(sums[:, 0].sum(axis=-3).round(), 1, 0)
+    fewer = np.where(binary[:, None, None], np.minimum(have, n - have), 0)
+    return np.pad(np.where(fewer > 0, fewer, n).min(axis=1), ((0, 0), (0, 1))).astype(np.int64)
 
 
 def differences(sums: np.ndarray) -> np.ndarray:

@@ -24,9 +24,8 @@ def tables(rule: Rule) -> dict[str, pd.DataFrame]:
         times = np.where(rows["time"].notna(), times, first[sets]) if "time" in rows else first[sets]
         cells = [0] if name in ("margins", "correlations") else rule.view.arms
         hidden = rule.hidden[sets, times][:, cells].any(axis=1) | ~rows["covariate"].isin(common).to_numpy()
-        if name == "balance_over_time":  # A level can become rare as people leave, and nothing counts it.
-            binary = given["means"].loc[given["means"]["binary"], "covariate"]
-            hidden |= (rows["time"].notna() & rows["covariate"].isin(binary)).to_numpy()
+        if name == "balance_over_time":
+            hidden |= _rare_later(rule, rows)
         shown = {column: blurred(rows[column]) for column in _NUMBERS[name]}
         shown |= {column: rule.count(rows[column]) for column in ("n", "n_missing") if column in rows}
         if name == "means":  # An unweighted share is a count over a count.
@@ -41,10 +40,20 @@ def tables(rule: Rule) -> dict[str, pd.DataFrame]:
     return found
 
 
+def _rare_later(rule: Rule, rows: pd.DataFrame) -> np.ndarray:
+    """A level can become rare as people leave. If that is so at one time alone, all times would give it."""
+    rare = pd.Series(rule.is_small(floats(rows["n_rare"])), rows.index)
+    rare = rare.groupby([rows[key] for key in ("set", "covariate", "time")], dropna=False).transform("any")
+    alone = rare.groupby([rows["set"], rows["term"]]).transform("sum") == 1
+    return (rare | (alone & rows["time"].isna())).to_numpy()
+
+
 def _common(rule: Rule) -> set[str]:
     """The covariates that are known to have no rare value or level."""
     counted, rare = set[str](), set[str]()
-    for rows in (rule.view.tables[name] for name in ("means", "margins") if name in rule.view.tables):
+    for rows in (
+        rule.view.tables[name] for name in ("means", "margins", "correlations") if name in rule.view.tables
+    ):
         counted |= set(rows["covariate"])
         rare |= set(rows["covariate"][rule.is_small(floats(rows["n_rare"]))])
     return counted - rare

@@ -11,7 +11,7 @@ from essreport.analysis.baseline import least_balanced, term_columns
 from essreport.analysis.clock import reported_clock
 from essreport.analysis.follow_up import is_followed
 from essreport.analysis.grid import Grid, frame, positions
-from essreport.analysis.kernels.balance_over_time import Strata, differences, sums_by_stratum
+from essreport.analysis.kernels.balance_over_time import Strata, differences, n_rare_by_time, sums_by_stratum
 from essreport.analysis.keyed import Keyed
 from essreport.analysis.thresholds import FEW_CONTRIBUTORS, IMBALANCE
 from essreport.model.labels import plain_label
@@ -40,8 +40,8 @@ def _table(grid: Grid, weights: Weights, position: int) -> pd.DataFrame:
     assert study.contrast
     terms = [(term.array, term.level) for term in baseline.terms]
     task = Strata(reported_clock(grid), grid.weigher(position, own.log), study.switching, terms)
-    found = differences(np.sum(own.map_histories(partial(sums_by_stratum, task)), axis=0))
-    smds = found * np.diff(study.contrast.groups) / baseline.deviations[:, None, None]
+    sums = np.sum(own.map_histories(partial(sums_by_stratum, task)), axis=0)
+    smds = differences(sums) * np.diff(study.contrast.groups) / baseline.deviations[:, None, None]
     term, time = positions(len(terms), grid.shape[1] + 1)
     every_time = time == grid.shape[1]
     times = pd.Series(grid.time_column(np.where(every_time, 0, time)))
@@ -52,6 +52,7 @@ def _table(grid: Grid, weights: Weights, position: int) -> pd.DataFrame:
             **term_columns(*zip(*(baseline.names[at] for at in term))),
             "smd_unweighted": np.where(np.isfinite(smds[:, 0]), smds[:, 0], np.nan),
             "smd_weighted": np.where(np.isfinite(smds[:, 1]), smds[:, 1], np.nan),
+            "n_rare": n_rare_by_time(sums, np.array([term.binary for term in baseline.terms])),
             "term": term.astype(np.int64) + 1,
         }
     )

@@ -33,9 +33,11 @@ def tables(grid: Grid, weights: Weights) -> dict[str, pd.DataFrame]:
             own.at_first_time(partial(_found, is_factor, own.log)), 1
         )
     ]
-    sets, covariates, levels, terms, before, after = map(np.array, zip(*rows))
+    sets, covariates, levels, terms, rare, before, after = map(np.array, zip(*rows))
     keys = {"set": grid.set_column(sets), **term_columns(covariates, levels)}
-    return {"correlations": frame(keys | {"unweighted": before, "weighted": after, "term": terms})}
+    return {
+        "correlations": frame(keys | {"unweighted": before, "weighted": after, "n_rare": rare, "term": terms})
+    }
 
 
 @np.errstate(all="ignore")
@@ -49,7 +51,14 @@ def _found(arrays: Mapping[str, bool], log: bool, _: int, rows: Rows) -> list[tu
             values = term_values(rows[name][~unknown], level)
             scale = np.sqrt(own.moments(values, is_binary(values))[2] * own.moments(dose, False)[2])
             covariances = (_covariance(values, dose, weight) for weight in (own.base, own.weight))
-            found.append((name, level, *(one / scale if scale > 0 else np.nan for one in covariances)))
+            found.append(
+                (
+                    name,
+                    level,
+                    own.n_rare(values),
+                    *(one / scale if scale > 0 else np.nan for one in covariances),
+                )
+            )
     return found
 
 

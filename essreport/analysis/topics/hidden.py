@@ -11,6 +11,7 @@ from essreport.model.study import Study
 RANKS = {"hidden-cells": (111, 18), "hidden-variables": (0, 96)}
 _VARIABLES = (
     ("balance", "covariate", "smd_weighted"),
+    ("correlations", "covariate", "weighted"),
     ("margins", "covariate", "n"),
     ("estimates", "outcome", "n"),
 )

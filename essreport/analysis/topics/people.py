@@ -18,8 +18,8 @@ def applies(study: Study) -> bool:
 
 def repeats(view: Keyed) -> np.ndarray:
     """By time and cell: how many times larger the ESS is by row than by person, where people repeat."""
-    repeated = view.values("n") > view.values("n_people")
-    return view.to_horizon(np.where(repeated, view.values("ess") / view.values("ess_people"), np.nan))
+    repeated = (view.values("n") > view.values("n_people")) & (view.values("ess_people") > 0)
+    return view.to_horizon(view.values("ess") / np.where(repeated, view.values("ess_people"), np.nan))
 
 
 def findings(view: Keyed) -> Iterator[Finding]:

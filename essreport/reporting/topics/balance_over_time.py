@@ -50,7 +50,7 @@ def has_section(view: View) -> bool:
 
 def section(page: Composer, view: View, found: Sequence[Finding]) -> None:
     page.heading("Balance over time")
-    rows, judged = view.rows("balance_over_time"), judged_times(view)
+    rows, judged = view.rows("balance_over_time").dropna(subset="term"), judged_times(view)
     terms = labelled(view, rows[rows["time"].isna()].sort_values("term"))
     dated = rows[rows["time"].notna()]
     # By term, unweighted or weighted, and time.
