@@ -9,6 +9,7 @@ import pandas as pd
 from essreport.analysis.aliases import aliases, noun_of
 from essreport.analysis.grid import Grid, frame, positions
 from essreport.model.rows import Weights
+from essreport.support.arrays import finite
 
 Record = Mapping[str, Any]
 """A row. `set` and `cell` are positions, `time` is a label, and a number that is left out is undefined."""
@@ -55,7 +56,7 @@ def table_of_arrays(
     """
     sets, percents, times, *cells, term = positions(*arrays["estimate"].shape)
     outcomes, levels = (pd.array(list(names), dtype="string").take(term) for names in zip(*terms))
-    keys = {"set": grid.set_column(sets), "percent": np.take([0.0, *grid.percents], percents)}
+    keys = {"set": grid.set_column(sets), "percent": np.take([0.0, *grid.study.percents], percents)}
     keys |= {"time": grid.time_column(times)} | ({"group": grid.group_column(cells[0])} if cells else {})
     reason = pd.Categorical.from_codes(arrays["reason"].ravel(), REASONS)
     return frame(keys | {"outcome": outcomes, "level": levels, **arrays, "reason": reason})
@@ -74,9 +75,10 @@ def _keys(grid: Grid, records: Sequence[Record]) -> dict[str, Any]:
 
 
 def _numbers(records: Sequence[Record], names: Sequence[str]) -> dict[str, Any]:
-    numbers = {name: np.array([record.get(name, np.nan) for record in records], float) for name in names}
-    finite = {name: np.where(np.isfinite(values), values, np.nan) for name, values in numbers.items()}
-    return finite | {"reason": pd.Categorical([record.get("reason") for record in records], REASONS)}
+    numbers = {
+        name: finite(np.array([record.get(name, np.nan) for record in records], float)) for name in names
+    }
+    return numbers | {"reason": pd.Categorical([record.get("reason") for record in records], REASONS)}
 
 
 def with_people(tables: Mapping[str, pd.DataFrame], grid: Grid, weights: Weights) -> pd.DataFrame:

@@ -46,8 +46,6 @@ class BareGrid:
     groups: Levels | None
     arrays: Mapping[str, np.ndarray]
     """By set, time and cell. Cell 0 is the pooled one, and cell g + 1 is group g."""
-    percents: list[float]
-    """Of truncation."""
     overall: dict[str, np.ndarray]
     """Over all times, by set: as given, and then for each percent."""
 

@@ -27,7 +27,7 @@ class Means:
 
     def __init__(self, view: Keyed, name: str | None = None) -> None:
         self.view, self._set, options = view, name or view.focus, view.study.options
-        self.percents = [0.0, *sorted({percent for percent in options.truncate if percent})]
+        self.percents = [0.0, *view.study.percents]
         rows = view.tables["estimates"]
         rows = rows[rows["outcome"].isin(options.outcome)]
         order = rows.groupby(["outcome", "level"], dropna=False)["term"].min().astype(float)

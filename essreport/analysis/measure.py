@@ -14,7 +14,7 @@ from essreport.analysis.kernels.cutoffs import cut_offs
 from essreport.analysis.kernels.kish import Sums, merged
 from essreport.analysis.kernels.scales import scale_of
 from essreport.model.rows import Weights, WeightSet
-from essreport.support.arrays import factorize, places_in
+from essreport.support.arrays import factorize, joined, places_in, stacked
 from essreport.support.threads import map_threads
 
 
@@ -26,10 +26,9 @@ class _SetResult(NamedTuple):
 
 
 def measure_weights(weights: Weights) -> Grid:
-    percents = sorted({percent for percent in weights.study.options.truncate if percent})
-    results = [_analyse_set(weight_set, weights, percents) for weight_set in weights.sets]
+    results = [_analyse_set(weight_set, weights) for weight_set in weights.sets]
     parts = [part for result in results for part in result.parts]
-    overall = {name: np.array([result.overall[name] for result in results]) for name in results[0].overall}
+    overall = stacked([result.overall for result in results])
     arrays, heaviest = _arrays(weights, parts), _heaviest(weights, parts)
     cuts, shifts = (np.array(values) for values in zip(*(result[2:] for result in results)))
     grid = Grid(
@@ -37,7 +36,6 @@ def measure_weights(weights: Weights) -> Grid:
         weights.times,
         weights.groups,
         arrays,
-        percents,
         overall,
         heaviest,
         cuts,
@@ -48,23 +46,22 @@ def measure_weights(weights: Weights) -> Grid:
 
 
 def _heaviest(weights: Weights, parts: list[Measured]) -> Heaviest:
-    who = {name: np.concatenate([part.heaviest[name] for part in parts]) for name in parts[0].heaviest}
+    who = joined([part.heaviest for part in parts])
     codes, distinct = factorize(who.get("person", who["unit"]))
     order = (weights.people or weights.ids).order(distinct)
     return Heaviest(weights.ids.labels(who["unit"]), places_in(order).take(codes), distinct[order])
 
 
-def _analyse_set(weight_set: WeightSet, weights: Weights, percents: list[float]) -> _SetResult:
-    scale = scale_of(weight_set.log)
+def _analyse_set(weight_set: WeightSet, weights: Weights) -> _SetResult:
+    scale, percents = scale_of(weight_set.log), weights.study.percents
     cuts = cut_offs(weight_set, percents) if percents else np.empty((0, 2))
     several_times = len(weights.times or ()) > 1
     task = Task(
         scale, len(weights.groups or ()), weights.study.linked, cuts, several_times, weights.ids.ranks
     )
     parts = weight_set.map_visits(partial(measure_visits, task))
-    fields = zip(
-        *(zip(*part.by_time) for part in parts)
-    )  # Each field by part, then by cut-off, then by time.
+    # Each field by part, then by cut-off, then by time.
+    fields = zip(*(zip(*part.by_time) for part in parts))
     sums = merged(Sums(*(np.concatenate(field, axis=-1) for field in fields)), scale)
     lower, upper = scale.plain(np.vstack([[np.nan, np.nan], cuts])).T
     overall = {
@@ -82,12 +79,12 @@ def _analyse_set(weight_set: WeightSet, weights: Weights, percents: list[float])
 def _arrays(weights: Weights, parts: list[Measured]) -> dict[str, np.ndarray]:
     shape = len(weights.sets), len(weights.times or [None])
 
-    def joined(name: str) -> np.ndarray:
+    def of_all(name: str) -> np.ndarray:
         whole = np.concatenate([part.cells.pop(name) for part in parts])
         return whole.reshape(*shape, *whole.shape[1:])
 
     names, n_cells = list(parts[0].cells), sum(part.cells["n"].size for part in parts)
-    arrays = dict(zip(names, map_threads(joined, names, n_cells)))
+    arrays = dict(zip(names, map_threads(of_all, names, n_cells)))
     n, ess = arrays["n"], arrays["ess"]
     arrays["rows"] = n + arrays["n_zero"] + arrays["n_missing"]
     denominator = arrays[weights.study.options.denominator]

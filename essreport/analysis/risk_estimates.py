@@ -69,7 +69,7 @@ class RiskEstimates:
 
     def records(self) -> tuple[list[Record], list[Record]]:
         """Of `estimates` and of `contrasts`."""
-        measures = [m for level in range(len(self._grid.percents) + 1) for m in self._measures(level)]
+        measures = [m for level in range(len(self._grid.study.percents) + 1) for m in self._measures(level)]
         estimates: list[Record] = []
         contrasts: list[Record] = []
         for measure, by_group, whole, largest, owner in zip(measures, *self._variances(measures)):
@@ -83,7 +83,7 @@ class RiskEstimates:
 
     def _measures(self, level: int) -> Iterator[_Measure]:
         study, horizon = self._grid.study, self._task.horizon
-        pair = study.contrast.groups if study.contrast and len(study.contrast.groups) == 2 else None
+        pair = study.compared_groups
         if not study.switching:
             on_risk = survival.influence_on_risk(self._weight[level], self._hazard[level], horizon)
             for_all = (np.repeat(one[:1], self._task.n_groups, axis=0) for one in on_risk)
@@ -111,9 +111,7 @@ class RiskEstimates:
             owner, group, values = (
                 np.concatenate(part, axis=-1) for part in zip(*own.map_histories(summing))
             )
-            return survival.variances(
-                task.n_groups, np.asarray, Summed.of(owner, group, list(values), task.n_groups)
-            )
+            return survival.variances(task.n_groups, np.asarray, Summed.of(owner, group, list(values)))
         ranks = (self._weights.people or self._weights.ids).ranks
         parts = own.map_histories(
             partial(_chained, summing, partial(survival.variances, task.n_groups, ranks))
@@ -125,7 +123,7 @@ class RiskEstimates:
 
     def _keys(self, level: int) -> dict[str, Any]:
         study = self._grid.study
-        percent = [0, *self._grid.percents][level]
+        percent = [0, *self._grid.study.percents][level]
         return {
             "set": self._position,
             "percent": percent,

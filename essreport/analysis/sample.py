@@ -16,13 +16,11 @@ from essreport.analysis.kernels.individuals import STATUSES, analyse_block
 from essreport.analysis.kernels.pareto import FEWEST_DRAWS, k_threshold
 from essreport.model.rows import Draws
 from essreport.model.study import Study
-from essreport.support.arrays import places_in
+from essreport.support.arrays import Columns, finite, joined, places_in
 
 LOW_FRACTION = 0.10
 LOW_PART_OF_MEDIAN = 0.5
 _K_REASONS = ("few_draws", "tied_tail", "no_ess", "smoothed")
-
-Columns = dict[str, np.ndarray]
 
 
 class Individuals(NamedTuple):
@@ -93,12 +91,12 @@ class Sample:
         return table
 
 
-def measure_draws(draws: Draws) -> list[Individuals]:
+def _measured(draws: Draws) -> list[Individuals]:
     sets = []
     for draw_set in draws.sets:
         steps = growth_steps(draw_set.fewest_in_order())
         blocks = draw_set.map_blocks(partial(analyse_block, draw_set.log, steps, draws.study.options.effects))
-        columns = {name: np.concatenate([block[name] for block in blocks]) for name in blocks[0]}
+        columns = joined(blocks)
         units = columns.pop("unit")
         order = draws.ids.order(units)
         ordered = {name: values[order] for name, values in columns.items()}
@@ -107,7 +105,7 @@ def measure_draws(draws: Draws) -> list[Individuals]:
 
 
 def sample_of(draws: Draws) -> Sample:
-    sets = measure_draws(draws)
+    sets = _measured(draws)
     order = [at for at, one in enumerate(sets) if len(one.ids)]  # A subset can leave a set without draws.
     if of_one_number(draws.study):
         order.sort(key=lambda at: sets[at].columns["draws"].max())
@@ -121,8 +119,7 @@ def sample_of(draws: Draws) -> Sample:
 def _columns(columns: Columns, study: Study) -> Columns:
     draws, ess, ok = columns["draws"], columns["ess"], columns["status"] == 0
     given = study.description.pareto_k
-    k = columns["pareto_k"] if given is None else np.array(given, float)
-    k = np.where(np.isfinite(k), k, np.nan)
+    k = finite(columns["pareto_k"] if given is None else np.array(given, float))
     no_k = np.select([~ok, draws < FEWEST_DRAWS, given is None], [2, 0, 1], 3)
     if not has_level(study):
         columns["log_likelihood"] = np.full(len(ess), np.nan)

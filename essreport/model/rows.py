@@ -10,7 +10,7 @@ import numpy as np
 from essreport.model.ids import Ids
 from essreport.model.labels import Levels
 from essreport.model.study import GivenEstimate, Study
-from essreport.support.arrays import run_starts
+from essreport.support.arrays import code_type, run_starts
 
 Result = TypeVar("Result")
 
@@ -63,9 +63,16 @@ class Visits(NamedTuple):
     neighbours: tuple["Visits", ...] = ()
     """The time just before and the time just after, if people are linked."""
 
-    def steps(self) -> np.ndarray | int:
+    def steps(self) -> np.ndarray:
         """How many times each row comes after the first of them."""
-        return np.subtract(self.rows["time"], self.times.start, dtype=np.intp) if len(self.times) > 1 else 0
+        if len(self.times) == 1:
+            return np.zeros(len(self.rows["weight"]), np.uint8)
+        return (self.rows["time"] - np.int32(self.times.start)).astype(code_type(len(self.times)))
+
+    def cells(self, n_groups: int) -> np.ndarray:
+        """Each row's cell, by time and then by group. The type has room for one more."""
+        kind = code_type(len(self.times) * n_groups)
+        return self.steps() * kind.type(n_groups) + np.asarray(self.rows.get("group", 0), kind)
 
 
 class Histories(NamedTuple):

@@ -145,6 +145,16 @@ class Study:
         return self.options.sets_are or self.description.sets_are
 
     @property
+    def percents(self) -> list[float]:
+        """Of truncation, in order and without 0."""
+        return sorted(set(filter(None, self.options.truncate)))
+
+    @property
+    def compared_groups(self) -> tuple[int, ...]:
+        """The two groups, the treated one last; or none, if there are more or fewer."""
+        return self.contrast.groups if self.contrast and len(self.contrast.groups) == 2 else ()
+
+    @property
     def has_design(self) -> bool:
         named = self.options.columns("strata", "cluster", "fpc", "replicates")
         return bool(named or self.description.estimated_by)

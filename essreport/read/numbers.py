@@ -83,16 +83,15 @@ def parse_numbers(text: pa.Array, decimal: str) -> pa.Array | int:
     return pc.replace_substring(text, decimal, ".").cast(pa.float64())
 
 
-def as_numbers(values: pa.Array | pa.ChunkedArray, decimal: str) -> pa.Array | None:
-    """The values as float64, or None if one of them is neither a number nor missing."""
+def as_numbers(values: pa.Array | pa.ChunkedArray, marks: str) -> pa.Array | None:
+    """The values as float64, by the first decimal mark that reads all that are not missing; else None."""
     values = flat(values)
     kind = values.type
     if is_text(kind):
         values = values.cast(pa.string())
-        if isinstance(parse_numbers(values[:100], decimal), int):
-            return None
-        numbers = parse_numbers(values, decimal)
-        return None if isinstance(numbers, int) else numbers
+        likely = (mark for mark in marks if not isinstance(parse_numbers(values[:100], mark), int))
+        readings = (parse_numbers(values, mark) for mark in likely)
+        return next((numbers for numbers in readings if not isinstance(numbers, int)), None)
     if pa.types.is_decimal(kind):
         # Arrow's direct cast can miss the nearest float.
         return values.cast(pa.string()).cast(pa.float64())

@@ -15,6 +15,7 @@ from essreport.errors import EssReportError, current_audience, for_audience, quo
 from essreport.model.rows import Rows
 from essreport.rows.executors import Call, Executor, Stored
 from essreport.support import progress
+from essreport.support.arrays import joined
 from essreport.version import VERSION
 
 _CONNECT_SECONDS = 10
@@ -60,7 +61,7 @@ def _split(edges: np.ndarray, rows: Rows) -> list[Rows]:
 
 
 def _join(*pieces: Rows) -> Rows:
-    return {name: np.concatenate([piece[name] for piece in pieces]) for name in pieces[0]}
+    return joined(pieces)
 
 
 @contextmanager

@@ -66,7 +66,7 @@ def _with_types_of_variables(fields: list[Field], table: InputTable) -> list[Fie
         if pa.types.is_timestamp(values.type) or pa.types.is_date(values.type):
             return field._replace(read_as="date")
         is_factor = getattr(values.type, "ordered", False) or field.members[0] in table.factors
-        numeric = not is_factor and any(as_numbers(values, mark) is not None for mark in ".,")
+        numeric = not is_factor and as_numbers(values, ".,") is not None
         return field if numeric else field._replace(read_as="label")
 
     return list(map(typed, fields))

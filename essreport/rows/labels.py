@@ -116,8 +116,7 @@ def says_order(raw: RawLabels, labels: pa.Array) -> bool:
 
 
 def _label_numbers(labels: pa.Array, raw: RawLabels) -> pa.Array | None:
-    found = (as_numbers(labels, mark) for mark in ([MARKS[raw.decimal]] if raw.decimal else ".,"))
-    return next((numbers for numbers in found if numbers is not None), None)
+    return as_numbers(labels, MARKS[raw.decimal] if raw.decimal else ".,")
 
 
 def _ordered(labels: pa.Array, raw: RawLabels) -> pa.Array:

@@ -153,8 +153,7 @@ class Scanner(NamedTuple):
 def _numbers(column: pa.ChunkedArray, field: Field) -> np.ndarray:
     if column.type == pa.float64():
         return column.to_numpy()
-    numbers = next((found for mark in ".," if (found := as_numbers(column, mark)) is not None), None)
-    if numbers is None:
+    if (numbers := as_numbers(column, ".,")) is None:
         raise NotANumber(
             f"Column {quote(field.column)} must hold numbers for {option(field.role)}.", field.column
         )

@@ -14,7 +14,7 @@ from essreport.read.numbers import MARKS, as_numbers, is_number
 from essreport.read.text import clean, folded, is_text
 from essreport.rows.dates import parse_dates
 from essreport.rows.labels import RawLabels, by_value, coded, plain_values, says_order
-from essreport.rows.visits import may_be_no_decimals, order_visits
+from essreport.rows.visit_order import may_be_no_decimals, order_visits
 
 
 def time_levels(raw: RawLabels, options: AnalysisOptions) -> tuple[Levels, np.ndarray]:
@@ -40,7 +40,7 @@ def _typed(raw: RawLabels, options: AnalysisOptions) -> pa.Array:
         return values
     if pc.all(pc.match_substring_regex(values, r"^-?[0-9]{1,18}$"), min_count=0).as_py():
         return values.cast(pa.int64())
-    if any(as_numbers(values, mark) is not None for mark in ".,"):
+    if as_numbers(values, ".,") is not None:
         if may_be_no_decimals(values.drop_null().to_pylist()):
             return values
         text = TextNumbers(raw.column, values, raw.place)

@@ -152,7 +152,7 @@ class _Set(WeightSet):
 
 
 def _on_first_time(work: Callable[[int, Rows], Result], visits: Visits) -> Result:
-    time = visits.times.start + int(np.min(visits.steps(), initial=len(visits.times) - 1))
+    time = visits.times.start + int(visits.steps().min(initial=len(visits.times) - 1))
     return work(time, _at(visits, time).rows)
 
 

@@ -1,6 +1,10 @@
-"""Small array tools that both the inputs and the analysis use."""
+"""Small array tools that several packages use."""
+
+from collections.abc import Mapping, Sequence
 
 import numpy as np
+
+Columns = dict[str, np.ndarray]
 
 _FEW_CODES = 3
 _SPARSEST_TABLE = 8
@@ -10,6 +14,20 @@ _RADIX_SORT_CODES = 1 << 16
 def code_type(largest: int) -> np.dtype:
     """The narrowest type for codes: numpy sorts 8 and 16 bits by radix, several times faster."""
     return np.min_scalar_type(largest)
+
+
+def joined(parts: Sequence[Mapping[str, np.ndarray]], axis: int = 0) -> Columns:
+    return {name: np.concatenate([part[name] for part in parts], axis) for name in parts[0]}
+
+
+def stacked(parts: Sequence[Mapping[str, np.ndarray]], axis: int = 0) -> Columns:
+    """Along a new axis."""
+    return {name: np.stack([part[name] for part in parts], axis) for name in parts[0]}
+
+
+def finite(values: np.ndarray) -> np.ndarray:
+    """With NaN for infinity."""
+    return np.where(np.isfinite(values), values, np.nan)
 
 
 def starts_of(counts: np.ndarray) -> np.ndarray:
@@ -78,6 +96,13 @@ def factorize(values: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
     codes = np.empty(span, np.int32)
     codes[distinct] = np.arange(len(distinct), dtype=np.int32)
     return codes.take(offsets), distinct + low
+
+
+def crossed(outer: np.ndarray, inner: np.ndarray) -> tuple[np.ndarray, np.ndarray, np.ndarray]:
+    """A code for each pair that occurs, and the two parts of each code."""
+    width = int(inner.max(initial=0)) + 1
+    codes, pairs = factorize(np.multiply(outer, width, dtype=np.int64) + inner)
+    return codes.astype(np.intp, copy=False), *np.divmod(pairs, width)
 
 
 def group_by(codes: np.ndarray, n_codes: int) -> tuple[np.ndarray, np.ndarray]:

@@ -5,6 +5,7 @@ from typing import NamedTuple
 
 import numpy as np
 
+from essreport.analysis.kernels.balance import term_values
 from essreport.analysis.kernels.scales import Weigher
 from essreport.analysis.kernels.spells import Spells
 from essreport.model.rows import Histories
@@ -13,7 +14,7 @@ _GROUPS, _HISTORIES = 2, 4
 """Before a row, someone was in one of the two groups, in neither, or had no row."""
 
 
-class Strata(NamedTuple):
+class Task(NamedTuple):
     clock: np.ndarray
     weigher: Weigher
     switching: bool
@@ -21,7 +22,7 @@ class Strata(NamedTuple):
     """An array, and a level if it is a factor."""
 
 
-def sums_by_stratum(task: Strata, histories: Histories) -> np.ndarray:
+def sums_by_stratum(task: Task, histories: Histories) -> np.ndarray:
     """By term; count, unweighted and weighted; the weights and the weighted values; history; group; time."""
     rows = histories.rows
     group, spells = rows["group"].astype(np.intp), Spells.of(rows, task.clock)
@@ -40,7 +41,7 @@ def sums_by_stratum(task: Strata, histories: Histories) -> np.ndarray:
     whole, sums = list(map(totals, weights)), np.zeros((len(task.terms), len(weights), 2, *shape))
     for at, (name, level) in enumerate(task.terms):
         missing = np.isnan(values := rows[name].take(source))
-        values = values if level is None else values == level
+        values = term_values(values, level)
         values[missing] = 0
         sums[at, :, 0] = weighted(~missing, weights) if missing.any() else whole
         sums[at, :, 1] = weighted(values, weights)

@@ -14,9 +14,8 @@ from essreport.analysis.kernels.scales import Scale
 from essreport.analysis.kernels.segments import Segments
 from essreport.analysis.kernels.together import count_and_ess
 from essreport.model.rows import Rows, Visits
-from essreport.support.arrays import code_type, group_by
+from essreport.support.arrays import Columns, group_by
 
-Columns = dict[str, np.ndarray]
 TOGETHER = {"person": "people", "cluster": "clusters"}
 Ranks = Callable[[np.ndarray], np.ndarray]
 
@@ -55,7 +54,7 @@ def measure_visits(task: Task, visits: Visits) -> Measured:
     n_times, n_groups = len(visits.times), max(task.n_groups, 1)
     n_cells = n_times * n_groups
     contributes = scale.contributes(rows["weight"])
-    time, cell = _cells_of(visits, n_groups)
+    time, cell = visits.steps(), visits.cells(n_groups)
     if task.linked:  # First, since all that follows relies on distinct ids.
         own = linking.states(rows, contributes, n_groups)
         earlier, later = linking.link(visits, own, n_groups, scale)
@@ -99,15 +98,6 @@ def measure_visits(task: Task, visits: Visits) -> Measured:
     cells["is_top"] = top >= 0
     who = {name: rows[name][top[top >= 0]] for name in ("unit", "person") if name in rows}
     return Measured(cells, who, by_time, n_changed)
-
-
-def _cells_of(visits: Visits, n_groups: int) -> tuple[np.ndarray, np.ndarray]:
-    """Each row's time within the visits, and its cell."""
-    rows, dtype = visits.rows, code_type(len(visits.times) * n_groups)
-    time = (
-        np.zeros(len(rows["weight"]), dtype) if len(visits.times) == 1 else np.asarray(visits.steps(), dtype)
-    )
-    return time, time * dtype.type(n_groups) + rows["group"].astype(dtype) if "group" in rows else time
 
 
 def _id_ranks(task: Task, rows: Rows, which: np.ndarray) -> np.ndarray:

@@ -33,14 +33,18 @@ def link(visits: Visits, own: np.ndarray, n_groups: int, scale: Scale) -> tuple[
     low = min(int(unit.min()) for unit in units)
     width = max(int(unit.max()) for unit in units) - low + 1
     # A slot is a unit's place in a table with a line for each time, the neighbours' first and last.
-    lines = [part.steps() + (part.times.start - visits.times.start + 1) for part in parts]
-    slots = [np.add(unit, line * width - low, dtype=np.intp) for unit, line in zip(units, lines)]
+    slots = [_slots(part, visits.times.start - 1, width, low) for part in parts]
     look_up, distinct = _table(slots, marks, width * (len(visits.times) + 2), width)
     if distinct < sum(map(len, slots)):
         taken = np.sort(np.concatenate(slots))
         line, unit = divmod(int(taken[(taken[1:] == taken[:-1]).argmax()]), width)
         raise RepeatedId(visits.times.start - 1 + line, unit + low)
     return look_up(slots[0] - width)
+
+
+def _slots(visits: Visits, first_time: int, width: int, low: int) -> np.ndarray:
+    slots = np.add(visits.rows["unit"], (visits.times.start - first_time) * width - low, dtype=np.intp)
+    return slots if len(visits.times) == 1 else slots + np.multiply(visits.steps(), width, dtype=np.intp)
 
 
 def _table(

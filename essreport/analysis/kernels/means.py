@@ -7,14 +7,13 @@ import numpy as np
 
 from essreport.analysis.kernels.balance import term_values
 from essreport.analysis.kernels.rarity import extremes, rare_counts
-from essreport.analysis.kernels.sampling import Domains, sampling_of, steps_of
+from essreport.analysis.kernels.sampling import Domains, sampling_of
 from essreport.analysis.kernels.scales import Weigher
 from essreport.analysis.kernels.segments import Segments
 from essreport.model.rows import Visits
-from essreport.support.arrays import group_by, run_starts
+from essreport.support.arrays import Columns, group_by, run_starts, stacked
 from essreport.support.threads import map_threads
 
-Columns = dict[str, np.ndarray]
 Outcomes = Mapping[str, Sequence[int | None]]
 """For each array, the levels whose proportions are wanted, or None for its mean. Each is one term."""
 
@@ -29,10 +28,6 @@ class Task(NamedTuple):
     linearized: bool
 
 
-def cells_of(visits: Visits, n_groups: int) -> np.ndarray:
-    return steps_of(visits) * max(n_groups, 1) + visits.rows.get("group", 0)
-
-
 @np.errstate(all="ignore")
 def means_of(task: Task, visits: Visits) -> Columns:
     """Arrays by truncation, time, cell and term. `difference_variance` has no axis for the cell."""
@@ -44,17 +39,11 @@ def means_of(task: Task, visits: Visits) -> Columns:
         observed, values = complete, columns[name].take(design.rows)
         if not (known := ~np.isnan(values)).all():
             observed, values = _Observed(design, weights, known), values[known]
-        return [
-            _stacked(list(observed.means(term_values(values, level))), 0) for level in task.outcomes[name]
-        ]
+        return [stacked(list(observed.means(term_values(values, level)))) for level in task.outcomes[name]]
 
     # A survey has one time, which alone would use one core.
     terms = [term for own in map_threads(of_outcome, list(columns), len(design.rows)) for term in own]
-    return _stacked(terms, -1)
-
-
-def _stacked(parts: Sequence[Columns], axis: int) -> Columns:
-    return {name: np.stack([part[name] for part in parts], axis) for name in parts[0]}
+    return stacked(terms, -1)
 
 
 class _Design:
@@ -66,7 +55,7 @@ class _Design:
         rows = np.flatnonzero(task.weigher.scale.contributes(visits.rows["weight"]))
         if self.n_units < len(sampling.unit):
             rows = rows.take(group_by(sampling.unit.take(rows), self.n_units)[0])
-        cell = cells_of(visits, task.n_groups).take(rows)
+        cell = visits.cells(self.shape[1]).take(rows)
         order, counts = group_by(cell, self.shape[0] * self.shape[1])
         self.rows, cell = rows.take(order), np.repeat(np.arange(len(counts)), counts)
         first = run_starts(cell, unit := sampling.unit.take(self.rows))

@@ -7,10 +7,10 @@ from typing import NamedTuple
 import numpy as np
 
 from essreport.analysis.kernels.balance import term_values
-from essreport.analysis.kernels.means import Columns, Task, cells_of
+from essreport.analysis.kernels.means import Task
 from essreport.analysis.kernels.sampling import fault_at
 from essreport.model.rows import Visits
-from essreport.support.arrays import group_by
+from essreport.support.arrays import Columns, finite, group_by
 from essreport.support.threads import map_threads
 
 _ROWS_IN_CACHE = 1 << 14
@@ -35,7 +35,7 @@ def replicate_scatter(task: Task, names: Sequence[str], visits: Visits) -> Colum
     if task.n_groups:
         sums = np.concatenate([sums.sum(axis=1, keepdims=True), sums], axis=1)
     means = sums[..., 1::2] / sums[..., 2::2]
-    gaps = np.where(np.isfinite(means), means, np.nan)[:, :, 1:] - means[:, :, :1]
+    gaps = finite(means)[:, :, 1:] - means[:, :, :1]
     other, treated = (gaps[:, group + 1] for group in task.compared) if task.compared else (gaps[:, 0],) * 2
     return {
         "variance": np.nansum(gaps**2, axis=2),
@@ -47,7 +47,7 @@ def _sums(task: Task, names: Sequence[str], visits: Visits) -> np.ndarray:
     """By time, group and weight: its total, and then each term's numerator and denominator."""
     rows, shape = visits.rows, (len(visits.times), max(task.n_groups, 1))
     n_cells = shape[0] * shape[1]
-    cell = np.where(task.weigher.scale.contributes(rows["weight"]), cells_of(visits, task.n_groups), n_cells)
+    cell = np.where(task.weigher.scale.contributes(rows["weight"]), visits.cells(shape[1]), n_cells)
     weights = [task.weigher(rows["weight"]), *(rows[name] for name in names)]
     terms = [
         _Term(rows[name], level, np.nan_to_num(np.fmin.reduce(rows[name], initial=np.nan)) * (level is None))

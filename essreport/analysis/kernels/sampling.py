@@ -7,7 +7,7 @@ import numpy as np
 from essreport.analysis.kernels.scales import Scale
 from essreport.model.labels import label_text
 from essreport.model.rows import DesignFault, Visits
-from essreport.support.arrays import factorize
+from essreport.support.arrays import crossed
 
 _FPC = "Give each stratum one value: its number of {unit} in the population, or the fraction sampled."
 
@@ -25,20 +25,9 @@ class Sampling(NamedTuple):
     fraction: np.ndarray
 
 
-def crossed(outer: np.ndarray, inner: np.ndarray) -> tuple[np.ndarray, np.ndarray, np.ndarray]:
-    """A code for each pair that occurs, and the two parts of each code."""
-    width = int(inner.max(initial=0)) + 1
-    codes, pairs = factorize(np.multiply(outer, width, dtype=np.int64) + inner)
-    return codes.astype(np.intp, copy=False), *np.divmod(pairs, width)
-
-
-def steps_of(visits: Visits) -> np.ndarray:
-    return np.broadcast_to(visits.steps(), visits.rows["weight"].shape)
-
-
 def sampling_of(visits: Visits) -> Sampling:
-    rows, steps = visits.rows, steps_of(visits)
-    of_row, time, _ = crossed(steps, rows.get("strata", np.broadcast_to(0, steps.shape)))
+    rows, steps = visits.rows, visits.steps()
+    of_row, time, _ = crossed(steps, rows.get("strata", np.zeros_like(steps)))
     unit, stratum = np.arange(len(steps)), of_row
     if owner := next((name for name in ("cluster", "person") if name in rows), None):
         unit, stratum, _ = crossed(of_row, rows[owner])
@@ -48,7 +37,7 @@ def sampling_of(visits: Visits) -> Sampling:
 
 
 def fault_at(visits: Visits, row: int, problem: str, *values: object) -> DesignFault:
-    time, unit = visits.times.start + int(steps_of(visits)[row]), int(visits.rows["unit"][row])
+    time, unit = visits.times.start + int(visits.steps()[row]), int(visits.rows["unit"][row])
     return DesignFault(time, unit, problem, *map(label_text, values))
 
 

@@ -11,7 +11,7 @@ import numpy as np
 
 from essreport.analysis.kernels.events import AtRisk, FollowUp
 from essreport.model.rows import Histories
-from essreport.support.arrays import factorize, run_starts
+from essreport.support.arrays import crossed, run_starts
 
 _NEWTON_STEPS, _LONGEST_STEP = 200, 2.0
 
@@ -74,12 +74,10 @@ class Summed(NamedTuple):
     values: np.ndarray
 
     @classmethod
-    def of(
-        cls, owner: np.ndarray, group: np.ndarray, values: Sequence[np.ndarray], n_groups: int
-    ) -> "Summed":
-        pair, pairs = factorize(owner.astype(np.int64) * n_groups + group)
-        sums = [np.bincount(pair, one, len(pairs)) for one in values]
-        return cls(*np.divmod(pairs, n_groups), np.reshape(sums, (len(sums), len(pairs))))
+    def of(cls, owner: np.ndarray, group: np.ndarray, values: Sequence[np.ndarray]) -> "Summed":
+        pair, owner, group = crossed(owner, group)
+        sums = [np.bincount(pair, one, len(owner)) for one in values]
+        return cls(owner, group, np.reshape(sums, (len(sums), len(owner))))
 
 
 class Variances(NamedTuple):
@@ -113,12 +111,12 @@ def summed_influences(
         values[events] += influence.at_event[ending]
         return np.add.reduceat(np.multiply(values, weights[level], out=values), first)
 
-    return Summed.of(owner[first], group[first], [of_runs(*measure) for measure in influences], task.n_groups)
+    return Summed.of(owner[first], group[first], [of_runs(*measure) for measure in influences])
 
 
 def variances(n_groups: int, ranks: Callable[[np.ndarray], np.ndarray], summed: Summed) -> Variances:
     by_group = np.array([np.bincount(summed.group, one * one, n_groups) for one in summed.values])
-    owner, _, values = Summed.of(summed.owner, np.zeros_like(summed.group), list(summed.values), 1)
+    owner, _, values = Summed.of(summed.owner, np.zeros_like(summed.group), list(summed.values))
     squares = values * values
     return Variances(
         by_group, squares.sum(axis=1), *largest_of(squares, np.broadcast_to(owner, squares.shape), ranks)

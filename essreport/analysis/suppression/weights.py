@@ -91,9 +91,7 @@ def _grid(rule: Rule, cells: dict[str, np.ndarray]) -> BareGrid:
         for labels in (np.asarray(view.times.dropna()), view.tables["cells"]["group"].cat.categories)
     )
     overall = {name: floats(each[name])[:, None] for name in _MOMENTS}
-    return BareGrid(
-        view.study, times, groups, cells | (_stayers(rule) if view.over_time else {}), [], overall
-    )
+    return BareGrid(view.study, times, groups, cells | (_stayers(rule) if view.over_time else {}), overall)
 
 
 def _sets(rule: Rule, rows: pd.DataFrame, cells: dict[str, np.ndarray]) -> pd.DataFrame:

@@ -11,21 +11,20 @@ from essreport.analysis.baseline import least_balanced, term_columns
 from essreport.analysis.clock import reported_clock
 from essreport.analysis.follow_up import is_followed
 from essreport.analysis.grid import Grid, frame, positions
-from essreport.analysis.kernels.balance_over_time import Strata, differences, n_rare_by_time, sums_by_stratum
+from essreport.analysis.kernels.balance_over_time import Task, differences, n_rare_by_time, sums_by_stratum
 from essreport.analysis.keyed import Keyed
 from essreport.analysis.thresholds import FEW_CONTRIBUTORS, IMBALANCE
 from essreport.model.labels import plain_label
 from essreport.model.result import Finding, level_if
 from essreport.model.rows import Weights
 from essreport.model.study import Study
+from essreport.support.arrays import finite
 
 RANKS = {"balance-over-time": (97, 66)}
 
 
 def applies(study: Study) -> bool:
-    return bool(
-        study.options.covariates and study.timed and study.contrast and len(study.contrast.groups) == 2
-    )
+    return bool(study.options.covariates and study.timed and study.compared_groups)
 
 
 def tables(grid: Grid, weights: Weights) -> dict[str, pd.DataFrame]:
@@ -37,11 +36,10 @@ def tables(grid: Grid, weights: Weights) -> dict[str, pd.DataFrame]:
 
 def _table(grid: Grid, weights: Weights, position: int) -> pd.DataFrame:
     study, own, baseline = grid.study, weights.sets[position], grid.baselines[position]
-    assert study.contrast
     terms = [(term.array, term.level) for term in baseline.terms]
-    task = Strata(reported_clock(grid), grid.weigher(position, own.log), study.switching, terms)
+    task = Task(reported_clock(grid), grid.weigher(position, own.log), study.switching, terms)
     sums = np.sum(own.map_histories(partial(sums_by_stratum, task)), axis=0)
-    smds = differences(sums) * np.diff(study.contrast.groups) / baseline.deviations[:, None, None]
+    smds = differences(sums) * np.diff(study.compared_groups) / baseline.deviations[:, None, None]
     term, time = positions(len(terms), grid.shape[1] + 1)
     every_time = time == grid.shape[1]
     times = pd.Series(grid.time_column(np.where(every_time, 0, time)))
@@ -50,8 +48,8 @@ def _table(grid: Grid, weights: Weights, position: int) -> pd.DataFrame:
             "set": grid.set_column(np.full(len(term), position)),
             "time": (times.astype("Int64") if times.dtype.kind == "i" else times).mask(every_time).array,
             **term_columns(*zip(*(baseline.names[at] for at in term))),
-            "smd_unweighted": np.where(np.isfinite(smds[:, 0]), smds[:, 0], np.nan),
-            "smd_weighted": np.where(np.isfinite(smds[:, 1]), smds[:, 1], np.nan),
+            "smd_unweighted": finite(smds[:, 0]),
+            "smd_weighted": finite(smds[:, 1]),
             "n_rare": n_rare_by_time(sums, np.array([term.binary for term in baseline.terms])),
             "term": term.astype(np.int64) + 1,
         }

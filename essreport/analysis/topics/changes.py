@@ -11,6 +11,7 @@ from essreport.analysis.thresholds import FEW_CONTRIBUTORS
 from essreport.model.result import Finding, level_if
 from essreport.model.rows import Weights
 from essreport.model.study import Study
+from essreport.support.arrays import Columns
 
 RANKS = {"ess-change": (87, 87), "ess-drop": (68, 16), "ess-rises": (0, 25)}
 STEEP_DROP = 0.10
@@ -24,17 +25,22 @@ def applies(study: Study) -> bool:
     return study.timed
 
 
-def _steps(grid: BareGrid) -> dict[str, np.ndarray]:
-    """Arrays by set, step and cell. The ESS of nobody counts as 0, so that the parts add up."""
-    ess, n = np.nan_to_num(grid["ess"]), grid["n"]
-    fraction = ess / np.maximum(n, 1)
-    before, after = np.s_[:, :-1], np.s_[:, 1:]
-    parts = {
-        "ess_from": grid["ess"][before],
-        "ess_to": grid["ess"][after],
-        "from_count": (n[after] - n[before]) * fraction[before],
-        "from_concentration": n[after] * (fraction[after] - fraction[before]),
+def count_and_concentration(n: np.ndarray, ess: np.ndarray, axis: int) -> Columns:
+    """Each step along an axis, in two parts. The ESS of nobody counts as 0, so that they add up."""
+    fraction = np.nan_to_num(ess) / np.maximum(n, 1)
+    return {
+        "ess_from": np.delete(ess, -1, axis),
+        "ess_to": np.delete(ess, 0, axis),
+        "from_count": np.diff(n, axis=axis) * np.delete(fraction, -1, axis),
+        "from_concentration": np.delete(n, 0, axis) * np.diff(fraction, axis=axis),
     }
+
+
+def _steps(grid: BareGrid) -> Columns:
+    """Arrays by set, step and cell."""
+    ess, n = np.nan_to_num(grid["ess"]), grid["n"]
+    before, after = np.s_[:, :-1], np.s_[:, 1:]
+    parts = count_and_concentration(n, grid["ess"], axis=1)
     if not grid.study.linked:
         unknown = np.full(ess[after].shape, np.nan)
         return parts | dict.fromkeys(("n_left", "n_entered", "leavers", "reweighting", "entrants"), unknown)

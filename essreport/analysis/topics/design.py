@@ -14,6 +14,7 @@ from essreport.analysis.means import time_to_tell
 from essreport.model.result import Finding, level_if
 from essreport.model.rows import Weights
 from essreport.model.study import Study
+from essreport.support.arrays import joined
 
 RANKS = {"clusters": (103, 66), "lonely-strata": (82, 38)}
 
@@ -27,7 +28,7 @@ def tables(grid: Grid, weights: Weights) -> dict[str, pd.DataFrame]:
     parts = [part for one in own for part in one.map_visits(partial(describe_strata, scale_of(one.log)))]
     sets, times = positions(len(own), grid.shape[1])
     keys = {"set": grid.set_column(sets), "time": grid.time_column(times)}
-    return {"design": frame(keys | {name: np.concatenate([p[name] for p in parts]) for name in parts[0]})}
+    return {"design": frame(keys | joined(parts))}
 
 
 def time_of(view: Keyed) -> int:

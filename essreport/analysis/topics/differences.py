@@ -8,11 +8,12 @@ import numpy as np
 import pandas as pd
 
 from essreport.analysis.keyed import Keyed, floats, leading, people_of, rows_of_set
-from essreport.analysis.sample import Columns, Sample, is_of_likelihood, of_one_number
+from essreport.analysis.sample import Sample, is_of_likelihood, of_one_number
 from essreport.analysis.topics.individuals import NAMED
 from essreport.model.result import Finding, level_if
 from essreport.model.rows import Draws
 from essreport.model.study import Study
+from essreport.support.arrays import Columns
 
 RANKS = {
     "sets-disagree": (130, 0),

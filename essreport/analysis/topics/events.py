@@ -18,6 +18,7 @@ from essreport.model.labels import plain_label
 from essreport.model.result import Finding, level_if
 from essreport.model.rows import Weights
 from essreport.model.study import Study
+from essreport.support.arrays import stacked
 
 RANKS = {
     "events": (99, 99),
@@ -38,10 +39,9 @@ def tables(grid: Grid, weights: Weights) -> dict[str, pd.DataFrame]:
     """A factor of a product is no analysis weight, so it gets no estimate."""
     clock = _clock(grid, weights)
     sets = [RiskEstimates(grid, weights, at, clock) for at in range(len(grid.study.weight_names))]
-    counted = [own.event_columns() for own in sets]
     at, cells = positions(len(sets), grid.shape[2])
     keys = {"set": grid.set_column(at), "group": grid.group_column(cells)}
-    found = {"events": frame(keys | {name: np.array([own[name] for own in counted]) for name in counted[0]})}
+    found = {"events": frame(keys | stacked([own.event_columns() for own in sets]))}
     estimates, contrasts = (
         [row for own in rows for row in own] for rows in zip(*(own.records() for own in sets))
     )

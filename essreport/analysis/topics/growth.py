@@ -7,12 +7,13 @@ import numpy as np
 import pandas as pd
 
 from essreport.analysis.keyed import Keyed, rows_of_set
-from essreport.analysis.sample import LOW_FRACTION, Columns, Individuals, Sample, has_level
+from essreport.analysis.sample import LOW_FRACTION, Individuals, Sample, has_level
 from essreport.analysis.thresholds import NOTICEABLE
 from essreport.analysis.topics.individuals import lowest_set
 from essreport.analysis.topics.likelihood import totals
 from essreport.model.result import Finding, level_if
 from essreport.model.rows import Draws
+from essreport.support.arrays import Columns
 
 RANKS = {"ess-growth": (97, 40)}
 

@@ -7,9 +7,10 @@ import pandas as pd
 
 from essreport.analysis.kernels.individuals import STATUSES
 from essreport.analysis.keyed import Keyed, floats, leading, people_of
-from essreport.analysis.sample import Columns, Sample
+from essreport.analysis.sample import Sample
 from essreport.model.result import Finding, level_if
 from essreport.model.rows import Draws
+from essreport.support.arrays import Columns
 
 RANKS = {"ess-distribution": (100, 100), "undefined-individuals": (120, 0), "resampling": (115, 99)}
 NAMED = 3

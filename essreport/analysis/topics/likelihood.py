@@ -7,11 +7,12 @@ import pandas as pd
 
 from essreport.analysis.grid import whole_numbers
 from essreport.analysis.keyed import Keyed, floats, leading, people_of
-from essreport.analysis.sample import Columns, Sample, is_of_likelihood
+from essreport.analysis.sample import Sample, is_of_likelihood
 from essreport.analysis.topics.individuals import NAMED
 from essreport.model.result import Finding
 from essreport.model.rows import Draws
 from essreport.model.study import Study
+from essreport.support.arrays import Columns
 
 RANKS = {"likelihood-error": (0, 98), "normalized-weights": (0, 19), "unknown-level": (0, 25)}
 _TARGET_MCSE = 0.5

@@ -11,7 +11,7 @@ from essreport.analysis.baseline import level_name
 from essreport.analysis.estimates import REASONS, table_of_arrays
 from essreport.analysis.given import take_given
 from essreport.analysis.grid import Grid
-from essreport.analysis.kernels.means import Columns, Outcomes, Task, means_of
+from essreport.analysis.kernels.means import Outcomes, Task, means_of
 from essreport.analysis.kernels.replicates import replicate_scatter
 from essreport.analysis.keyed import Keyed, highest_at, whole
 from essreport.analysis.means import Means, Term, compared_groups
@@ -21,6 +21,7 @@ from essreport.model.replicates import replicate_factor
 from essreport.model.result import Finding, level_if
 from essreport.model.rows import Weights, array_name
 from essreport.model.study import Study
+from essreport.support.arrays import Columns, finite, joined, stacked
 from essreport.support.threads import run_together
 
 RANKS = {
@@ -53,7 +54,7 @@ def tables(grid: Grid, weights: Weights) -> dict[str, pd.DataFrame]:
             outcomes[name] = [at for at, label in enumerate(labels) if label != MISSING_LABEL] or [None]
         terms += [(column, level_name(weights, name, level)) for level in outcomes[name]]
     sets = [_measure(grid, weights, at, outcomes, terms) for at in range(len(grid.study.weight_names))]
-    own = {name: np.stack([one[name] for one in sets]) for name in sets[0]}
+    own = stacked(sets)
     for (column, _), n in zip(terms, own["n"].max(axis=(0, 1, 2, 3))):
         if not n:
             raise EssReportError(
@@ -78,21 +79,17 @@ def _measure(grid: Grid, weights: Weights, position: int, outcomes: Outcomes, te
         passes.append(partial(replicate_scatter, task, weights.replicates))  # They are the last column's.
     # A survey has one time, so each pass alone would use one core.
     means, *replicated = run_together([partial(own.map_visits, work) for work in passes], study.rows)
-    columns, has_error = _joined(means, axis=1), False
+    columns, has_error = joined(means, axis=1), False
     if weights.estimates:
         has_error = take_given(grid, weights, position, terms, compared, columns)
     elif replicated:
         factor = replicate_factor(study.options.replicate_scale, len(weights.replicates))
-        for name, values in _joined(replicated[0], axis=0).items():
+        for name, values in joined(replicated[0], axis=0).items():
             columns[name][0] = factor * values
         columns["df"][0], has_error = len(weights.replicates) - 1, True
     columns["alone"] = np.full(columns["n"].shape, not linearized)
     columns["alone"][0] &= not has_error
     return columns
-
-
-def _joined(parts: list[Columns], axis: int) -> Columns:
-    return {name: np.concatenate([part[name] for part in parts], axis) for name in parts[0]}
 
 
 def _reasons(**conditions: Any) -> np.ndarray:
@@ -117,7 +114,7 @@ def _estimates(own: Columns) -> Columns:
     distinct, at = np.unique(df, return_inverse=True)
     return {
         "n": n,
-        "estimate": np.where(np.isfinite(own["estimate"]), own["estimate"], np.nan),
+        "estimate": finite(own["estimate"]),
         "se": se,
         "df": df,
         "margin": se * stdtrit(np.where(distinct > 0, distinct, np.nan), 0.975)[at].reshape(df.shape),

@@ -9,6 +9,7 @@ from essreport.analysis.grid import BareGrid, frame, positions
 from essreport.analysis.keyed import Keyed, whole
 from essreport.analysis.means import time_to_tell
 from essreport.analysis.thresholds import NOISE
+from essreport.analysis.topics.changes import count_and_concentration
 from essreport.model.result import Finding
 from essreport.model.rows import Weights
 from essreport.model.study import Study
@@ -21,18 +22,14 @@ def applies(study: Study) -> bool:
 
 
 def tables(grid: BareGrid, weights: Weights | None = None) -> dict[str, pd.DataFrame]:
-    """A step is listed under the stage that it leads to. The ESS of nobody counts as 0."""
+    """A step is listed under the stage that it leads to."""
     ess, n = (grid[name][: len(grid.study.weight_names)] for name in ("ess", "n"))
-    fraction = np.nan_to_num(ess) / np.maximum(n, 1)
     steps, times, cells = positions(len(n) - 1, *n.shape[1:])
     columns = {
         "set": grid.set_column(steps + 1),
         "time": grid.time_column(times),
         "group": grid.group_column(cells),
-        "ess_from": ess[:-1],
-        "ess_to": ess[1:],
-        "from_count": np.diff(n, axis=0) * fraction[:-1],
-        "from_concentration": n[1:] * np.diff(fraction, axis=0),
+        **count_and_concentration(n, ess, axis=0),
     }
     return {"stages": frame(columns)}
 

@@ -17,11 +17,11 @@ RANKS = {"truncation": (0, 30)}
 
 
 def applies(study: Study) -> bool:
-    return any(study.options.truncate)
+    return bool(study.percents)
 
 
 def tables(grid: Grid, weights: Weights) -> dict[str, pd.DataFrame]:
-    (n_sets, n_times, n_cells), percents = grid.shape, grid.percents
+    (n_sets, n_times, n_cells), percents = grid.shape, grid.study.percents
     ess, fraction = (np.moveaxis(grid[name], -1, 1) for name in ("truncated_ess", "truncated_fraction"))
     sets, levels = positions(n_sets, len(percents))
     summary = {
