@@ -8,6 +8,7 @@ from pytest import approx
 from studies import COLUMNS, cohort, visits_of
 
 import essreport as er
+from essreport.rows.scratch import Scratch
 
 BY_VISIT = {"weight": "w", "id": "id", "time": "visit"}
 
@@ -147,6 +148,37 @@ def test_ids_are_text_as_typed_less_stray_spaces(small_pieces):
     table = {"id": ["007", "7", "é", " 007", "e\u0301"], "visit": [0, 0, 0, 1, 1], "w": [1] * 5}
     d = er.diagnose(table, **BY_VISIT)
     assert (d.study.people, d.changes["n_left"][0], d.changes["n_entered"][0]) == (3, 1, 0)
+
+
+@pytest.mark.parametrize("late", ["007", "+7", "-7", "0x7", "7a", "٧", "9" * 19])
+def test_an_id_that_is_no_plain_number_may_come_after_many_that_are(tmp_path, small_pieces, late):
+    ids = [*map(str, range(20)), late, " 7", *map(str, range(8, 20))]
+    rows = pd.DataFrame({"id": ids, "visit": [0] * 20 + [1] * 14, "w": [1] * 20 + [9] + [1] * 13})
+    rows.to_feather(tmp_path / "rows.feather", chunksize=4)
+    small_pieces(2)
+    d = er.diagnose(tmp_path / "rows.feather", **BY_VISIT)
+    assert (d.study.people, d.changes["n_left"][0], d.changes["n_entered"][0]) == (21, 7, 1)
+    assert d.dominant.query("rank == 1")["id"].tolist() == ["0", late]
+
+
+def test_each_set_has_its_baseline_at_its_own_first_time(small_pieces):
+    rows = pd.DataFrame({"id": [*range(4)] * 3, "visit": [0] * 4 + [1] * 4 + [2] * 4, "w": [1, 3] * 6})
+    rows = rows.assign(arm=[0, 0, 1, 1] * 3, x=range(12))
+    both = pd.concat([rows.assign(run="early"), rows[4:].assign(run="late")])
+    small_pieces(2)
+    d = er.diagnose(both, **BY_VISIT, group="arm", set="run", covariates="x")
+    assert d.balance["time"].tolist() == [0, 1]
+    assert d.means["weighted"].tolist() == [0.75, 2.75, 4.75, 6.75]
+
+
+def test_a_sorted_file_has_its_covariates_in_the_scratch_file_once(tmp_path, small_pieces, monkeypatch):
+    rows = cohort(people=200, visits=10).sort_values(["id", "visit"])
+    rows.assign(x=rows["visit"] + 1000.5).to_parquet(tmp_path / "rows.parquet")
+    keep, kept = Scratch.keep, []
+    monkeypatch.setattr(Scratch, "keep", lambda self, array: kept.append(array) or keep(self, array))
+    small_pieces(100)
+    er.diagnose(tmp_path / "rows.parquet", **COLUMNS, covariates="x")
+    assert sum((array == 1009.5).sum() for array in kept) == (rows["visit"] == 9).sum() > 0
 
 
 def test_a_missing_group_is_a_group_and_an_unused_level_is_not():
