@@ -9,6 +9,7 @@ import numpy as np
 import pandas as pd
 import pyarrow as pa
 
+from essreport.analysis.baseline import Baseline
 from essreport.analysis.kernels.scales import Weigher, scale_of
 from essreport.model.labels import Label, Levels
 from essreport.model.study import Study
@@ -37,21 +38,16 @@ class Heaviest(NamedTuple):
 
 
 @dataclass(frozen=True)
-class Grid:
+class BareGrid:
+    """Numbers and their labels, with no way back to the rows. Suppression makes one of rounded numbers."""
+
     study: Study
     times: Levels | None
     groups: Levels | None
     arrays: Mapping[str, np.ndarray]
     """By set, time and cell. Cell 0 is the pooled one, and cell g + 1 is group g."""
-    percents: list[float]
-    """Of truncation."""
     overall: dict[str, np.ndarray]
     """Over all times, by set: as given, and then for each percent."""
-    heaviest: Heaviest
-    limits: np.ndarray
-    """By set: the lowest and highest weight allowed, as given and for each percent; logs if the rows are."""
-    shifts: np.ndarray
-    """By set: what brings the largest weight near 1. See `kernels.scales`."""
 
     def __getitem__(self, name: str) -> np.ndarray:
         return self.arrays[name]
@@ -59,9 +55,6 @@ class Grid:
     @property
     def shape(self) -> tuple[int, ...]:
         return self.arrays["n"].shape
-
-    def weigher(self, position: int, log: bool) -> Weigher:
-        return Weigher(scale_of(log), self.shifts[position], self.limits[position])
 
     def set_column(self, positions: np.ndarray) -> pd.Categorical:
         return pd.Categorical.from_codes(positions, dtype=self._types["set"], validate=False)
@@ -101,6 +94,19 @@ class Grid:
             "time": categories(_index(self.times)),
             "group": categories(_index(self.groups)),
         }
+
+
+@dataclass(frozen=True)
+class Grid(BareGrid):
+    heaviest: Heaviest
+    cut_offs: np.ndarray
+    """By set and percent: the lowest and highest weight allowed; logs if the rows are."""
+    shifts: np.ndarray
+    """By set: what brings the largest weight near 1. See `kernels.scales`."""
+    baselines: Sequence[Baseline]
+
+    def weigher(self, position: int, log: bool) -> Weigher:
+        return Weigher(scale_of(log), self.shifts[position], self.cut_offs[position])
 
 
 def positions(*shape: int) -> list[np.ndarray]:

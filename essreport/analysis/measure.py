@@ -6,6 +6,7 @@ from typing import NamedTuple
 
 import numpy as np
 
+from essreport.analysis.baseline import baselines_of
 from essreport.analysis.follow_up import with_follow_up
 from essreport.analysis.grid import Grid, Heaviest
 from essreport.analysis.kernels.cells import Measured, Task, measure_visits
@@ -13,50 +14,54 @@ from essreport.analysis.kernels.cutoffs import cut_offs
 from essreport.analysis.kernels.kish import Sums, merged
 from essreport.analysis.kernels.scales import scale_of
 from essreport.model.rows import Weights, WeightSet
-from essreport.support.arrays import factorize
+from essreport.support.arrays import factorize, joined, places_in, stacked
 from essreport.support.threads import map_threads
 
 
 class _SetResult(NamedTuple):
     parts: list[Measured]
     overall: dict[str, np.ndarray]
-    limits: np.ndarray
+    cut_offs: np.ndarray
     shift: np.ndarray
 
 
 def measure_weights(weights: Weights) -> Grid:
-    percents = sorted({percent for percent in weights.study.options.truncate if percent})
-    results = [_analyse_set(weight_set, weights, percents) for weight_set in weights.sets]
+    results = [_analyse_set(weight_set, weights) for weight_set in weights.sets]
     parts = [part for result in results for part in result.parts]
-    overall = {name: np.array([result.overall[name] for result in results]) for name in results[0].overall}
+    overall = stacked([result.overall for result in results])
     arrays, heaviest = _arrays(weights, parts), _heaviest(weights, parts)
-    limits, shifts = (np.array(values) for values in zip(*(result[2:] for result in results)))
+    cuts, shifts = (np.array(values) for values in zip(*(result[2:] for result in results)))
     grid = Grid(
-        weights.study, weights.times, weights.groups, arrays, percents, overall, heaviest, limits, shifts
+        weights.study,
+        weights.times,
+        weights.groups,
+        arrays,
+        overall,
+        heaviest,
+        cuts,
+        shifts,
+        baselines_of(weights),
     )
     return replace(grid, study=with_follow_up(grid, weights))
 
 
 def _heaviest(weights: Weights, parts: list[Measured]) -> Heaviest:
-    who = {name: np.concatenate([part.heaviest[name] for part in parts]) for name in parts[0].heaviest}
+    who = joined([part.heaviest for part in parts])
     codes, distinct = factorize(who.get("person", who["unit"]))
-    rank = np.empty(len(distinct), np.int32)
     order = (weights.people or weights.ids).order(distinct)
-    rank[order] = np.arange(len(distinct))
-    return Heaviest(weights.ids.labels(who["unit"]), rank[codes], distinct[order])
+    return Heaviest(weights.ids.labels(who["unit"]), places_in(order).take(codes), distinct[order])
 
 
-def _analyse_set(weight_set: WeightSet, weights: Weights, percents: list[float]) -> _SetResult:
-    scale = scale_of(weight_set.log)
+def _analyse_set(weight_set: WeightSet, weights: Weights) -> _SetResult:
+    scale, percents = scale_of(weight_set.log), weights.study.percents
     cuts = cut_offs(weight_set, percents) if percents else np.empty((0, 2))
     several_times = len(weights.times or ()) > 1
     task = Task(
         scale, len(weights.groups or ()), weights.study.linked, cuts, several_times, weights.ids.ranks
     )
     parts = weight_set.map_visits(partial(measure_visits, task))
-    fields = zip(
-        *(zip(*part.by_time) for part in parts)
-    )  # Each field by part, then by cut-off, then by time.
+    # Each field by part, then by cut-off, then by time.
+    fields = zip(*(zip(*part.by_time) for part in parts))
     sums = merged(Sums(*(np.concatenate(field, axis=-1) for field in fields)), scale)
     lower, upper = scale.plain(np.vstack([[np.nan, np.nan], cuts])).T
     overall = {
@@ -68,18 +73,18 @@ def _analyse_set(weight_set: WeightSet, weights: Weights, percents: list[float])
         "min": scale.plain(sums.low),
         "max": scale.plain(sums.high),
     }
-    return _SetResult(parts, overall, np.vstack([[-np.inf, np.inf], cuts]), sums.shift[0])
+    return _SetResult(parts, overall, cuts, sums.shift[0])
 
 
 def _arrays(weights: Weights, parts: list[Measured]) -> dict[str, np.ndarray]:
     shape = len(weights.sets), len(weights.times or [None])
 
-    def joined(name: str) -> np.ndarray:
+    def of_all(name: str) -> np.ndarray:
         whole = np.concatenate([part.cells.pop(name) for part in parts])
         return whole.reshape(*shape, *whole.shape[1:])
 
     names, n_cells = list(parts[0].cells), sum(part.cells["n"].size for part in parts)
-    arrays = dict(zip(names, map_threads(joined, names, n_cells)))
+    arrays = dict(zip(names, map_threads(of_all, names, n_cells)))
     n, ess = arrays["n"], arrays["ess"]
     arrays["rows"] = n + arrays["n_zero"] + arrays["n_missing"]
     denominator = arrays[weights.study.options.denominator]

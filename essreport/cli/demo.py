@@ -2,11 +2,11 @@
 
 import argparse
 import shlex
-from pathlib import Path
 from typing import Any
 
 from essreport.cli.build import build_with_log
 from essreport.errors import EssReportError
+from essreport.support.system import expanded
 
 _EXAMPLES = """\
 examples:
@@ -33,8 +33,8 @@ def register(subparsers: Any) -> None:
 def run(args: argparse.Namespace) -> int:
     from essreport.demo import write_studies
 
-    config = write_studies(Path(args.folder).expanduser())
-    result = build_with_log(config, quiet=False, bars=True)
+    config = write_studies(expanded(args.folder))
+    result = build_with_log(config, quiet=False, bar=True)
     if result.error:
         raise EssReportError(result.error)
     if result.exit_code:

@@ -6,6 +6,7 @@ import re
 import sys
 import zipfile
 from contextlib import ExitStack
+from dataclasses import replace
 from functools import partial
 from pathlib import Path
 from typing import NamedTuple
@@ -21,6 +22,7 @@ from essreport.read.delimited.blocks import Opener
 from essreport.read.delimited.table import DelimitedTable
 from essreport.read.failures import reading
 from essreport.read.source import InputFile, InputTable, Source
+from essreport.support.system import expanded
 
 
 class _Format(NamedTuple):
@@ -64,7 +66,7 @@ _FOREIGN = {
 
 def open_file(given: str, options: AnalysisOptions, stack: ExitStack) -> Source:
     """What must stay open goes on the `stack`."""
-    path = Path(os.path.expanduser(given))  # noqa: PTH111 (Path.expanduser raises on a file named ~draft)
+    path = expanded(given)
     name = "standard input" if given == "-" else Path(os.path.abspath(path)).name  # noqa: PTH100
     name = "".join(char if char.isprintable() else "\ufffd" for char in name)
     content = Content(path)
@@ -81,8 +83,7 @@ def open_file(given: str, options: AnalysisOptions, stack: ExitStack) -> Source:
                 content = Content.of_stream(pipe)
         suffix = path.suffix if content.path else ""
         kind = "parquet" if content.path and path.is_dir() else _format_of(content.open, name, suffix)
-    source = _open(kind, content, name, options, stack)
-    return Source(source.data, source.options, (InputFile(name, content),))
+    return replace(_open(kind, content, name, options, stack), files=(InputFile(name, content),))
 
 
 def _format_of(opener: Opener, name: str, suffix: str) -> str:

@@ -22,10 +22,11 @@ from essreport.rows.fields import Field
 from essreport.rows.id_coding import IdCoder
 from essreport.rows.layouts import Layout, count_draws, on_one_scale
 from essreport.rows.vocabulary import check_level_count
+from essreport.support.arrays import places_in
 from essreport.support.threads import run_together
 
 CHUNK_ROWS = 1 << 19
-_CHUNKS_CODED_TOGETHER = 4
+_CHUNKS_CODED_TOGETHER, _FIELDS_OF_A_FULL_ROUND = 4, 8
 _KNOWN_IDS_PER_ROW = 4
 """A round is in memory whole, so one as long as the known ids would set the peak of a large file."""
 _PARTS_CODED_TOGETHER = 8
@@ -87,11 +88,12 @@ class Scanner(NamedTuple):
         size = max(
             CHUNK_ROWS // self.layout.width, min(CHUNK_ROWS, 1 << 12) * (self.layout.name != "wide"), 1
         )
+        usual = _CHUNKS_CODED_TOGETHER * size // -(-len(self.fields) // _FIELDS_OF_A_FULL_ROUND)
 
         def enough(rows: int) -> bool:
             """Each round looks at the known ids again, so rounds grow with them and the work stays linear."""
             known = max(map(len, coders.values()), default=0)
-            return rows >= max(_CHUNKS_CODED_TOGETHER * size, known // _KNOWN_IDS_PER_ROW)
+            return rows >= max(usual, known // _KNOWN_IDS_PER_ROW)
 
         for rows in _rounds(self._batches(table), enough):
             starts = range(0, len(rows), size)
@@ -151,8 +153,7 @@ class Scanner(NamedTuple):
 def _numbers(column: pa.ChunkedArray, field: Field) -> np.ndarray:
     if column.type == pa.float64():
         return column.to_numpy()
-    numbers = next((found for mark in ".," if (found := as_numbers(column, mark)) is not None), None)
-    if numbers is None:
+    if (numbers := as_numbers(column, ".,")) is None:
         raise NotANumber(
             f"Column {quote(field.column)} must hold numbers for {option(field.role)}.", field.column
         )
@@ -179,8 +180,7 @@ def _rounds(batches: Iterator[pa.Table], enough: Callable[[int], bool]) -> Itera
 def _renumbered(chunks: Sequence[Chunk], name: str, ids: Ids) -> Ids:
     """With units in the order of their ids, workers can break ties without knowing the ids."""
     order = id_order(ids.columns)
-    rank = np.full(len(order) + 1, -1, np.int32)
-    rank[order] = np.arange(len(order))
+    rank = np.append(places_in(order), np.int32(-1))
     for chunk in chunks:
         chunk.lookups[name] = rank[chunk.lookups[name]]
     return Ids(tuple(column.take(order) for column in ids.columns), in_order=True)

@@ -1,6 +1,10 @@
-"""Small array tools that both the inputs and the analysis use."""
+"""Small array tools that several packages use."""
+
+from collections.abc import Mapping, Sequence
 
 import numpy as np
+
+Columns = dict[str, np.ndarray]
 
 _FEW_CODES = 3
 _SPARSEST_TABLE = 8
@@ -10,6 +14,20 @@ _RADIX_SORT_CODES = 1 << 16
 def code_type(largest: int) -> np.dtype:
     """The narrowest type for codes: numpy sorts 8 and 16 bits by radix, several times faster."""
     return np.min_scalar_type(largest)
+
+
+def joined(parts: Sequence[Mapping[str, np.ndarray]], axis: int = 0) -> Columns:
+    return {name: np.concatenate([part[name] for part in parts], axis) for name in parts[0]}
+
+
+def stacked(parts: Sequence[Mapping[str, np.ndarray]], axis: int = 0) -> Columns:
+    """Along a new axis."""
+    return {name: np.stack([part[name] for part in parts], axis) for name in parts[0]}
+
+
+def finite(values: np.ndarray) -> np.ndarray:
+    """With NaN for infinity."""
+    return np.where(np.isfinite(values), values, np.nan)
 
 
 def starts_of(counts: np.ndarray) -> np.ndarray:
@@ -23,6 +41,35 @@ def ranges(starts: np.ndarray, counts: np.ndarray) -> np.ndarray:
     [5, 6, 20, 21, 22]
     """
     return np.repeat(starts - starts_of(counts), counts) + np.arange(counts.sum())
+
+
+def run_starts(*keys: np.ndarray) -> np.ndarray:
+    """Where a run begins over which all the keys stay the same.
+
+    >>> run_starts(np.array([7, 7, 7, 2]), np.array([0, 0, 1, 1])).tolist()
+    [0, 2, 3]
+    """
+    begins = np.zeros(len(keys[0]), bool)
+    begins[:1] = True
+    for key in keys:
+        begins[1:] |= key[1:] != key[:-1]
+    return np.flatnonzero(begins)
+
+
+def chosen(mask: np.ndarray) -> np.ndarray | slice:
+    """An index for where the mask holds. If that is everywhere, using it copies nothing."""
+    return slice(None) if mask.all() else np.flatnonzero(mask)
+
+
+def places_in(order: np.ndarray) -> np.ndarray:
+    """For each position, its place in an order of them all.
+
+    >>> places_in(np.array([2, 0, 1])).tolist()
+    [1, 2, 0]
+    """
+    places = np.empty(len(order), np.int32)
+    places[order] = np.arange(len(order), dtype=np.int32)
+    return places
 
 
 def lowest_at(values: np.ndarray) -> np.ndarray:
@@ -49,6 +96,13 @@ def factorize(values: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
     codes = np.empty(span, np.int32)
     codes[distinct] = np.arange(len(distinct), dtype=np.int32)
     return codes.take(offsets), distinct + low
+
+
+def crossed(outer: np.ndarray, inner: np.ndarray) -> tuple[np.ndarray, np.ndarray, np.ndarray]:
+    """A code for each pair that occurs, and the two parts of each code."""
+    width = int(inner.max(initial=0)) + 1
+    codes, pairs = factorize(np.multiply(outer, width, dtype=np.int64) + inner)
+    return codes.astype(np.intp, copy=False), *np.divmod(pairs, width)
 
 
 def group_by(codes: np.ndarray, n_codes: int) -> tuple[np.ndarray, np.ndarray]:

@@ -31,6 +31,11 @@ def blurred(values: Any) -> np.ndarray:
     return np.round(values * up / down) * down / up
 
 
+def beside(other: np.ndarray, values: np.ndarray) -> np.ndarray:
+    """The values, where the other number is known."""
+    return np.where(np.isfinite(other), values, np.nan)
+
+
 class Rule:
     """Arrays are by set, time and cell."""
 
@@ -41,7 +46,8 @@ class Rule:
         self.least_rows = self.least
         self.hidden = self.with_pool(self.size, self.is_small(self.size))
         # Other counts are of rows, and a person in several trials has several.
-        each = np.where(self.hidden, 1, view.by_set("n") / self.size)[..., int(view.cloned) :]
+        self.rows_each = view.by_set("n") / self.size
+        each = np.where(self.hidden, 1, self.rows_each)[..., int(view.cloned) :]
         self.least_rows = int(np.ceil(self.least * np.fmax.reduce(each, axis=None, initial=1) - 1e-9))
 
     def is_small(self, counts: Any) -> Any:
@@ -63,10 +69,10 @@ class Rule:
         values = floats(values) if isinstance(values, pd.Series) else values
         return np.where(hidden | self.is_small(values), np.nan, self.rounded(values))
 
-    def at(self, rows: pd.DataFrame, time: str = "time") -> tuple[np.ndarray, ...]:
+    def at(self, rows: pd.DataFrame) -> tuple[np.ndarray, ...]:
         """Each row's set, time and cell. A time that is not among the reported ones is the horizon."""
         zeros = np.zeros(len(rows), int)
-        times = pd.Index(self.view.times).get_indexer(rows[time]) if time in rows else zeros - 1
+        times = pd.Index(self.view.times).get_indexer(rows["time"]) if "time" in rows else zeros - 1
         cells = rows["group"].array.codes.astype(int) + 1 if "group" in rows else zeros
         sets = rows["set"].array.codes.astype(int) if "set" in rows else zeros
         return sets, np.where(times < 0, self.view.horizon, times), cells
@@ -80,9 +86,9 @@ class Rule:
         return self.with_pool(laid_out[0], laid_out[1] > 0)[at]
 
 
-def spread_of(n: Any, mean: Any, sd: Any, low: Any, high: Any) -> dict[str, np.ndarray]:
-    """A mean and a standard deviation, unless most of the variance is one weight, which they would reveal."""
-    telling = np.fmax(high - mean, mean - low) > np.sqrt((n - 1) / 2) * sd * (1 + 1e-9)
+def spread_of(rows_each: Any, n: Any, mean: Any, sd: Any, low: Any, high: Any) -> dict[str, np.ndarray]:
+    """A mean and an SD, unless one person may be most of the variance, since they would give that weight."""
+    telling = np.fmax(high - mean, mean - low) > np.sqrt((n - 1) / 2 / rows_each) * sd * (1 + 1e-9)
     return {
         name: np.where(telling & (sd > 0), np.nan, blurred(one)) for name, one in (("mean", mean), ("sd", sd))
     }
@@ -100,3 +106,9 @@ def only(rows: pd.DataFrame, shown: Mapping[str, Any], hidden: Any = False) -> p
             values = np.where(hidden, np.nan, np.ravel(shown.get(str(name), np.nan)))
             columns[name] = whole_numbers(values) if column.dtype.kind in "iu" else values
     return pd.DataFrame(columns)
+
+
+def blanked(rows: pd.DataFrame, hidden: Any, **replaced: np.ndarray) -> pd.DataFrame:
+    """For a table that was made from rounded numbers, so that all its columns may be shown."""
+    numbers = {str(name): floats(column) for name, column in rows.items() if column.dtype.kind in "iuf"}
+    return only(rows, numbers | replaced, hidden.ravel())

@@ -1,43 +1,21 @@
 """The tables that describe the weights. Fractions and differences come from the rounded numbers."""
 
-from dataclasses import dataclass
-from typing import Any, cast
+from typing import Any
 
 import numpy as np
 import pandas as pd
+import pyarrow as pa
 
-from essreport.analysis.grid import Grid, lowest_over_time
+from essreport.analysis.grid import BareGrid, lowest_over_time
 from essreport.analysis.kernels.distribution import PERCENTILES
-from essreport.analysis.keyed import Keyed, floats
-from essreport.analysis.suppression.rule import Rule, blurred, only, spread_of
+from essreport.analysis.keyed import floats
+from essreport.analysis.suppression.rule import Rule, beside, blanked, blurred, only, spread_of
 from essreport.analysis.topics import changes, pooling, sets, stages
+from essreport.model.labels import Levels
 
 _COUNTS = ("n_zero", "n_missing", "n_negative", "n_half", "n_clusters")
 _MOMENTS = ("n", "mean", "sd", "min", "max")
-
-
-@dataclass
-class _Rounded:
-    """Stands in for a `Grid`, so that the topics work out their own tables again."""
-
-    view: Keyed
-    arrays: dict[str, np.ndarray]
-    overall: dict[str, np.ndarray]
-
-    def __post_init__(self) -> None:
-        self.study, self.shape = self.view.study, self.arrays["n"].shape
-
-    def __getitem__(self, name: str) -> np.ndarray:
-        return self.arrays[name]
-
-    def set_column(self, positions: np.ndarray) -> pd.Categorical:
-        return pd.Categorical.from_codes(positions, dtype=self.view.tables["cells"]["set"].dtype)
-
-    def time_column(self, positions: np.ndarray) -> Any:
-        return self.view.times.array.take(positions)
-
-    def group_column(self, cells: np.ndarray) -> pd.Categorical:
-        return pd.Categorical.from_codes(cells - 1, dtype=self.view.tables["cells"]["group"].dtype)
+_TOTALS = ("rows", "n", "n_zero", "n_missing", "n_negative")
 
 
 def tables(rule: Rule) -> dict[str, pd.DataFrame]:
@@ -50,17 +28,16 @@ def tables(rule: Rule) -> dict[str, pd.DataFrame]:
     if "truncation" in given:
         found |= _truncation(rule, cells)
     if "concentration" in given:
-        found["concentration"] = _concentration(rule)
+        found["concentration"] = _concentration(rule, np.isnan(cells["sd"]))
     if "design" in given:
-        rows = given["design"]
-        shown = {
-            "n_strata": floats(rows["n_strata"]),
-            "sampling_fraction": blurred(rows["sampling_fraction"]),
-        }
-        found["design"] = only(
-            rows, shown | {"n_lonely": rule.count(rows["n_lonely"])}, rule.hidden[rule.at(rows)]
-        )
+        found["design"] = _design(rule, given["design"])
     return found
+
+
+def _design(rule: Rule, rows: pd.DataFrame) -> pd.DataFrame:
+    shown = {"n_strata": floats(rows["n_strata"]), "n_lonely": rule.count(rows["n_lonely"])}
+    shown["sampling_fraction"] = blurred(rows["sampling_fraction"])
+    return only(rows, shown, rule.hidden[rule.at(rows)])
 
 
 def _enough_beyond(rule: Rule, percent: Any, n: np.ndarray, rows_each: int = 1) -> np.ndarray:
@@ -80,80 +57,78 @@ def _cells(rule: Rule) -> dict[str, np.ndarray]:
         small = rule.is_small(counts)
         cells[name] = rule.count(counts, small if name == "n_half" else rule.with_pool(counts, small))
     for suffix in (suffix for suffix in ("", "_people", "_clusters") if f"ess{suffix}" in columns):
-        cells[f"ess{suffix}"] = rule.rounded(view.by_set(f"ess{suffix}")) + 0 * cells[f"n{suffix}"]
+        cells[f"ess{suffix}"] = beside(cells[f"n{suffix}"], rule.rounded(view.by_set(f"ess{suffix}")))
     cells["ess_fraction"] = _fraction(rule, cells["ess"], cells)
     cells["deff"] = np.where(cells["ess"] > 0, cells["n"] / cells["ess"], np.nan)
     cells["cv"] = np.sqrt(cells["deff"] - 1)
-    cells |= spread_of(*map(view.by_set, _MOMENTS))
+    cells |= spread_of(rule.rows_each, *map(view.by_set, _MOMENTS))
     for name, percent in PERCENTILES.items():
         cells[name] = np.where(_enough_beyond(rule, percent, rule.size), blurred(view.by_set(name)), np.nan)
     return {name: np.where(rule.hidden, np.nan, values) for name, values in cells.items()}
 
 
 def _derived(rule: Rule, cells: dict[str, np.ndarray]) -> dict[str, pd.DataFrame]:
-    view, hidden = rule.view, rule.hidden
-    each = view.each_set("sets")
-    overall = {name: floats(each[name])[:, None] for name in _MOMENTS}
-    totals = {name: rule.count(each[name]) for name in ("rows", "n", "n_zero", "n_missing", "n_negative")}
-    stayers, too_few = _stayers(rule) if view.over_time else ({}, hidden)
-    grid, nothing = cast(Grid, _Rounded(view, cells | stayers, overall)), cast(Any, None)
-    found = sets.tables(grid, nothing)
-    rows = found["sets"]
-    shown = {name: floats(rows[name]) for name in ("median_fraction", "lowest_fraction", "ess_at_lowest")}
-    for name, values in (totals | spread_of(*(floats(each[name]) for name in _MOMENTS))).items():
-        shown[name] = np.where(hidden[..., 0].any(axis=1), np.nan, values)
-    found["sets"] = only(rows.astype(dict.fromkeys(totals, "Int64")), shown).assign(
-        time_of_lowest=rows["time_of_lowest"]
-    )
-    lost = {"ranges": hidden[: len(view.study.weight_names)].any(axis=0)}
+    """The topics work their tables out again, from the rounded cells."""
+    view, grid = rule.view, _grid(rule, cells)
+    own = rule.hidden[: len(view.study.weight_names)]
+    found = sets.tables(grid)
+    found["sets"] = _sets(rule, found["sets"], cells)
+    if "ranges" in found:
+        found["ranges"] = blanked(found["ranges"], own.any(axis=0))
     if "pooling" in view.tables:
-        found |= pooling.tables(grid, nothing)
-        lost["pooling"] = hidden.any(axis=2)
+        found["pooling"] = blanked(pooling.tables(grid)["pooling"], rule.hidden.any(axis=2))
     if "stages" in view.tables:
-        found |= stages.tables(grid, nothing)
-        own = hidden[: len(view.study.weight_names)]
-        lost["stages"] = own[1:] | own[:-1]
-    for name in lost.keys() & found.keys():
-        found[name] = only(found[name], _numbers(found[name]), lost[name].ravel())
+        found["stages"] = blanked(stages.tables(grid)["stages"], own[1:] | own[:-1])
     if view.over_time:
-        found["changes"] = _changes(rule, changes.tables(grid, nothing)["changes"], too_few)
+        found["changes"] = _changes(rule, changes.tables(grid)["changes"])
     return found
 
 
-def _numbers(rows: pd.DataFrame) -> dict[str, np.ndarray]:
-    return {str(name): floats(column) for name, column in rows.items() if column.dtype.kind in "iuf"}
+def _grid(rule: Rule, cells: dict[str, np.ndarray]) -> BareGrid:
+    view, each = rule.view, rule.view.each_set("sets")
+    times, groups = (
+        Levels(pa.array(labels)) if len(labels) else None
+        for labels in (np.asarray(view.times.dropna()), view.tables["cells"]["group"].cat.categories)
+    )
+    overall = {name: floats(each[name])[:, None] for name in _MOMENTS}
+    return BareGrid(view.study, times, groups, cells | (_stayers(rule) if view.over_time else {}), overall)
 
 
-def _stayers(rule: Rule) -> tuple[dict[str, np.ndarray], np.ndarray]:
-    """Those at two times in a row, rounded; and by step, whether they are too few."""
+def _sets(rule: Rule, rows: pd.DataFrame, cells: dict[str, np.ndarray]) -> pd.DataFrame:
+    """Each hidden count is at least 1, so their total can give them all. So can the rows less `n`."""
+    each = rule.view.each_set("sets")
+    lost = {name: np.isnan(cells[name][..., 0]).any(axis=1) for name in _TOTALS}
+    lost["n"] = np.any(list(lost.values()), axis=0)
+    shown = {name: rule.count(each[name], lost[name]) for name in _TOTALS}
+    at_every_time = np.nansum(rule.rows_each[..., 0], axis=1)
+    for name, values in spread_of(at_every_time, *(floats(each[name]) for name in _MOMENTS)).items():
+        shown[name] = np.where(rule.hidden[..., 0].any(axis=1), np.nan, values)
+    shown |= {name: floats(rows[name]) for name in ("median_fraction", "lowest_fraction", "ess_at_lowest")}
+    kept = only(rows.astype(dict.fromkeys(_TOTALS, "Int64")), shown)
+    return kept.assign(time_of_lowest=rows["time_of_lowest"])
+
+
+def _stayers(rule: Rule) -> dict[str, np.ndarray]:
+    """The ESS of those at two times in a row. Their rounded count could pass for nobody leaving."""
     view = rule.view
-    step = {name: view.by_set(name, "changes") for name in ("leavers", "entrants", "n_entered")}
-    n, ess = view.by_set("n"), np.nan_to_num(view.by_set("ess"))
-    stayed = n - step["n_entered"]
-    arrays = {
-        "n_stays": np.roll(stayed, -1, axis=1),
-        "ess_stays": ess + np.roll(step["leavers"], -1, axis=1),
-        "n_stayed": stayed,
-        "ess_stayed": ess - step["entrants"],
+    ess, leavers = np.nan_to_num(view.by_set("ess")), view.by_set("leavers", "changes")
+    return dict.fromkeys(("n_stays", "n_stayed"), np.full(ess.shape, np.nan)) | {
+        "ess_stays": rule.rounded(ess + np.roll(leavers, -1, axis=1)),
+        "ess_stayed": rule.rounded(ess - view.by_set("entrants", "changes")),
     }
-    rounded = {name: rule.rounded(values) for name, values in arrays.items()}
-    # Equal rounded counts must not pass for nobody leaving.
-    return rounded | {name: rounded[name] + 1e-9 for name in ("n_stays", "n_stayed")}, rule.is_small(stayed)[
-        :, 1:
-    ]
 
 
-def _changes(rule: Rule, rows: pd.DataFrame, too_few: np.ndarray) -> pd.DataFrame:
-    lost, shown = rule.hidden[:, 1:] | rule.hidden[:, :-1] | too_few, _numbers(rows)
-    for name in (name for name in shown if name.endswith("_to_date")):
-        shown[name] = np.where(np.logical_or.accumulate(lost, axis=1).ravel(), np.nan, shown[name])
-    for name in ("n_left", "n_entered"):
-        counts = rule.view.by_set(name, "changes")[:, 1:]
-        shown[name] = rule.count(counts, rule.with_pool(counts, rule.is_small(counts)))
-    return only(rows, shown, lost.ravel())
+def _changes(rule: Rule, rows: pd.DataFrame) -> pd.DataFrame:
+    counts = {name: rule.view.by_set(name, "changes")[:, 1:] for name in ("n_left", "n_entered")}
+    stayed = rule.view.by_set("n")[:, 1:] - counts["n_entered"]
+    lost = rule.hidden[:, 1:] | rule.hidden[:, :-1] | rule.is_small(stayed)
+    shown = {name: rule.count(own, rule.with_pool(own, rule.is_small(own))) for name, own in counts.items()}
+    for name in rows.filter(like="_to_date"):
+        shown[name] = np.where(np.logical_or.accumulate(lost, axis=1).ravel(), np.nan, floats(rows[name]))
+    return blanked(rows, lost, **shown)
 
 
-def hidden_levels(rule: Rule, rows: pd.DataFrame) -> np.ndarray:
+def hidden_truncations(rule: Rule, rows: pd.DataFrame) -> np.ndarray:
     """For rows with a set and a percent: whether too few people may lie beyond its cut-offs.
 
     What such a truncation changes would tell of their weights. One person can have a row at every time.
@@ -162,7 +137,7 @@ def hidden_levels(rule: Rule, rows: pd.DataFrame) -> np.ndarray:
     total = np.nansum(rule.size[..., 0], axis=1)[sets]
     hidden = ~_enough_beyond(rule, percents, total, len(rule.view.times))
     for level in rule.view.tables.get("truncation", pd.DataFrame()).itertuples():
-        if level.n_changed and level.n_changed < rule.least * len(rule.view.times):
+        if rule.is_small(level.n_changed / len(rule.view.times)):
             hidden |= (rows["set"] == level.set).to_numpy() & (percents == level.percent)
     return hidden & (percents > 0)
 
@@ -174,20 +149,18 @@ def _truncation(rule: Rule, cells: dict[str, np.ndarray]) -> dict[str, pd.DataFr
         "ess": ess,
         "ess_fraction": _fraction(rule, ess, {name: cells[name][at] for name in ("n", "rows")}),
     }
-    by_cell = only(rows, shown, rule.hidden[at] | hidden_levels(rule, rows))
+    by_cell = only(rows, shown, rule.hidden[at] | hidden_truncations(rule, rows))
     pooled = by_cell[by_cell["group"].isna()]
     lowest = lowest_over_time(*(floats(pooled[name]).reshape(len(levels), -1) for name in shown))
-    numbers = {name: blurred(levels[name]) for name in ("lower", "upper")} | lowest
-    numbers |= {name: blurred(levels[name]) for name in ("mean", "sd")} | {
-        "n_changed": rule.count(levels["n_changed"])
-    }
-    return {"truncation": only(levels, numbers, hidden_levels(rule, levels)), "truncated_cells": by_cell}
+    numbers = {name: blurred(levels[name]) for name in ("lower", "upper", "mean", "sd")} | lowest
+    numbers["n_changed"] = rule.count(levels["n_changed"])
+    return {"truncation": only(levels, numbers, hidden_truncations(rule, levels)), "truncated_cells": by_cell}
 
 
-def _concentration(rule: Rule) -> pd.DataFrame:
-    """Two points of a curve lie at least as many people apart as the rule asks."""
+def _concentration(rule: Rule, hidden: np.ndarray) -> pd.DataFrame:
+    """Two points lie as many people apart as the rule asks. The first would give a dominant weight."""
     rows = rule.view.tables["concentration"]
     fewest = rule.size[(rule.size > 0) & ~rule.hidden].min(initial=np.inf)
     step = next((step for step in (5, 10, 20, 25, 50) if step * fewest >= 100 * rule.least), 100)
     rows = rows[(rows["heaviest_percent"] % step == 0) & (step < 100)]
-    return only(rows, {"share": blurred(rows["share"])}, rule.hidden[rule.at(rows)])
+    return only(rows, {"share": blurred(rows["share"])}, hidden[rule.at(rows)])
