@@ -63,22 +63,14 @@ def _rows(table: pd.DataFrame) -> list[dict[str, Any]]:
     return [dict(zip(names, row)) for row in zip(*(_values(table[name]) for name in names))]
 
 
-def _columns(table: pd.DataFrame) -> dict[str, Any]:
-    """orjson writes an array of numbers without making an object of each."""
-    return {
-        name: np.ascontiguousarray(column) if column.dtype in (np.float64, np.int64) else _values(column)
-        for name, column in table.items()
-    }
-
-
-def _as_json(analysis: Analysis, messages: Sequence[str], by_column: bool) -> dict[str, Any]:
+def _as_json(analysis: Analysis, messages: Sequence[str]) -> dict[str, Any]:
     study = analysis.study
     findings = [
         {"code": f.code, "level": f.level, "message": message, "set": f.set, "time": f.time, "group": f.group}
         | {"people": [person._asdict() for person in f.people], "numbers": f.numbers}
         for f, message in zip(analysis.findings, messages)
     ]
-    tables = {name: (_columns if by_column else _rows)(table) for name, table in analysis.tables.items()}
+    tables = {name: _rows(table) for name, table in analysis.tables.items()}
     facts = (field.name for field in dataclasses.fields(Study) if field.name not in _IN_PROVENANCE)
     return {
         "schema_version": SCHEMA_VERSION,
@@ -95,11 +87,8 @@ def _as_json(analysis: Analysis, messages: Sequence[str], by_column: bool) -> di
     }
 
 
-def write_json(
-    analyses: Sequence[Analysis], messages: Sequence[Sequence[str]], by_column: bool = False
-) -> bytes:
-    """`by_column` is for the copy that a result in R carries, which only `read_json` sees."""
-    parts = [_as_json(analysis, own, by_column) for analysis, own in zip(analyses, messages)]
+def write_json(analyses: Sequence[Analysis], messages: Sequence[Sequence[str]]) -> bytes:
+    parts = [_as_json(analysis, own) for analysis, own in zip(analyses, messages)]
     whole = parts[0] if len(parts) == 1 else {"schema_version": SCHEMA_VERSION, "analyses": parts}
     return orjson.dumps(whole, option=orjson.OPT_APPEND_NEWLINE | orjson.OPT_SERIALIZE_NUMPY)
 

@@ -6,11 +6,12 @@ import pickle
 from pathlib import Path
 
 import pandas as pd
+import pyarrow as pa
 import pytest
 from studies import COLUMNS, cohort, draws, dying, long_draws
 
 import essreport as er
-from essreport.results import write_json
+from essreport.rbridge.carried import as_json, write_carried
 
 SAVED = Path(__file__).parent / "saved"
 
@@ -67,8 +68,9 @@ def test_a_saved_result_gives_the_same_appendix(tmp_path, table, options):
     loaded = er.load(tmp_path / "result.json")
     assert loaded.to_json() == d.to_json() == pickle.loads(pickle.dumps(d)).to_json()
     assert er.report(loaded).to_html() == er.report(d).to_html()
-    (tmp_path / "for-r.json").write_bytes(write_json([d.analysis], [d.messages], by_column=True))
-    assert er.load(tmp_path / "for-r.json").to_json() == d.to_json()
+    tables = {name: pa.Table.from_pandas(rows, preserve_index=False) for name, rows in d.tables.items()}
+    write_carried(tmp_path / "for-r.json", d.analysis, d.messages, tables)
+    assert er.load(as_json(tmp_path / "for-r.json")).to_json() == d.to_json()
 
 
 @pytest.mark.parametrize("path", sorted(SAVED.glob("result-*.json")), ids=lambda path: path.name)

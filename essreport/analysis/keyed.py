@@ -15,6 +15,7 @@ Position = int | np.integer
 
 _FEWEST_OWN_TIMES = 20
 _MOST_CONTINUING = 0.2
+_NOT_ALWAYS_SAVED = ("bias", "draws_needed", "high_k_share", "high_k_fraction")
 _QUOTED = ("rows", "n", "ess", "ess_fraction")
 
 
@@ -40,6 +41,13 @@ class Keyed:
         """A table with one row a set, indexed by the set's position and in that order."""
         rows = self.tables[table]
         return rows.set_axis(rows["set"].array.codes.astype(int)).sort_index()
+
+    @cached_property
+    def summaries(self) -> pd.DataFrame:
+        """Of draws: `distribution` beside `likelihood`, in the order of the sets. What is lacking is NaN."""
+        each = self.each_set("distribution").join(self.each_set("likelihood").drop(columns="set"))
+        numbers = {name: floats(each[name]) for name in each if name != "set"}
+        return pd.DataFrame({"set": each["set"]} | dict.fromkeys(_NOT_ALWAYS_SAVED, np.nan) | numbers)
 
     @cached_property
     def groups(self) -> list[Any]:

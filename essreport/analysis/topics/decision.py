@@ -9,7 +9,6 @@ from essreport.analysis.keyed import Keyed
 from essreport.analysis.sample import LOW_FRACTION, is_of_likelihood
 from essreport.analysis.topics import differences
 from essreport.analysis.topics.growth import low_growth
-from essreport.analysis.topics.individuals import summaries
 from essreport.analysis.topics.likelihood import target_of
 from essreport.analysis.topics.tails import tails_matter
 from essreport.model.result import Finding
@@ -20,7 +19,7 @@ _QUOTED = ("minus2_log_likelihood", "mcse", "draws_needed", "draws_min", "draws_
 
 def findings(view: Keyed) -> Iterator[Finding]:
     """Of several proposals the best will do. Otherwise the worst set decides: of runs, among the longest."""
-    study, each = view.study, summaries(view).dropna(subset=["individuals", "n_ok", "n_high_k"])
+    study, each = view.study, view.summaries.dropna(subset=["individuals", "n_ok", "n_high_k"])
     compared = {f.code: f for f in differences.findings(view)} if differences.applies(study) else {}
     clash = compared.get("sets-disagree")
     suspect = clash.numbers["suspect"] if clash else None

@@ -8,7 +8,6 @@ import pandas as pd
 from essreport.analysis.grid import categories
 from essreport.analysis.keyed import Keyed, floats, leading, people_of
 from essreport.analysis.sample import Sample
-from essreport.analysis.topics.individuals import summaries
 from essreport.model.result import Finding, level_if
 from essreport.model.rows import Draws
 from essreport.model.study import Study
@@ -40,7 +39,7 @@ def judged(rows: pd.DataFrame) -> pd.DataFrame:
 
 def findings(view: Keyed) -> Iterator[Finding]:
     """The set and effect with the most misses. A set in which someone's ESS is low comes first."""
-    rows, sets = judged(view.tables["effects"]), summaries(view)
+    rows, sets = judged(view.tables["effects"]), view.summaries
     rows["low"] = rows["set"].isin(sets["set"][sets["n_low"] > 0])
     each = rows.groupby(["set", "effect"], observed=True).agg(
         {"low": "any", "missed": "sum", "distance": "max"}

@@ -6,7 +6,7 @@ import numpy as np
 import pandas as pd
 
 from essreport.analysis.kernels.individuals import STATUSES
-from essreport.analysis.keyed import Keyed, floats, leading, people_of
+from essreport.analysis.keyed import Keyed, leading, people_of
 from essreport.analysis.sample import Sample
 from essreport.model.result import Finding, level_if
 from essreport.model.rows import Draws
@@ -61,21 +61,9 @@ def _counts(values: np.ndarray, edges: np.ndarray) -> Columns:
     return {"lower": edges[:-1], "upper": edges[1:], "individuals": counts}
 
 
-def summaries(view: Keyed) -> pd.DataFrame:
-    """`distribution` beside `likelihood`, in the order of the sets. What a saved result lacks is NaN."""
-    each = view.each_set("distribution").join(view.each_set("likelihood").drop(columns="set"))
-    lacking = {
-        name: np.nan
-        for name in ("bias", "draws_needed", "high_k_share", "high_k_fraction")
-        if name not in each
-    }
-    numbers = {name: floats(each[name]) for name in each if name != "set"}
-    return each.assign(**numbers, **lacking)
-
-
 def lowest_set(view: Keyed) -> str:
     """The set that holds the lowest ESS per draw of all, which a good median can hide."""
-    each = summaries(view)
+    each = view.summaries
     lowest = each["set"][each["fraction_min"] == each["fraction_min"].min()].tolist()
     return view.focus if view.focus in lowest or not lowest else lowest[0]
 

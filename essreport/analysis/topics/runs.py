@@ -7,7 +7,7 @@ import pandas as pd
 from essreport.analysis.keyed import Keyed, floats, leading, people_of
 from essreport.analysis.sample import LOW_FRACTION, Sample
 from essreport.analysis.thresholds import NOTICEABLE
-from essreport.analysis.topics.individuals import NAMED, summaries
+from essreport.analysis.topics.individuals import NAMED
 from essreport.model.result import Finding, level_if
 from essreport.model.rows import Draws
 from essreport.model.study import Study
@@ -40,7 +40,7 @@ def most_often_low(rows: pd.DataFrame, most: int) -> pd.DataFrame:
 
 
 def findings(view: Keyed) -> Iterator[Finding]:
-    study, each = view.study, summaries(view).dropna(subset="fraction_p50")
+    study, each = view.study, view.summaries.dropna(subset="fraction_p50")
     if study.options.sets_are == "runs" and len(each) >= _FEWEST_RUNS:
         medians = each["fraction_p50"].agg(["min", "median", "max"]).tolist()
         alike = (each["individuals"] == study.people).all()

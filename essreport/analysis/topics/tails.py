@@ -7,7 +7,7 @@ import numpy as np
 
 from essreport.analysis.keyed import Keyed, floats, leading, people_of, rows_of_set
 from essreport.analysis.sample import LOW_FRACTION, LOW_PART_OF_MEDIAN, is_of_likelihood
-from essreport.analysis.topics.individuals import NAMED, lowest_set, summaries
+from essreport.analysis.topics.individuals import NAMED, lowest_set
 from essreport.model.result import Finding, level_if
 from essreport.model.study import Study
 
@@ -45,7 +45,7 @@ def _low(view: Keyed) -> Iterator[Finding]:
 
 def _heavy(view: Keyed) -> Iterator[Finding]:
     """One for each set with a high k. The worst gets the attention, and speaks for the others like it."""
-    each = summaries(view).dropna(subset=["individuals", "n_with_k", "n_high_k"])
+    each = view.summaries.dropna(subset=["individuals", "n_with_k", "n_high_k"])
     each = each[each["n_high_k"] > 0] if each["n_high_k"].any() else each[each["set"] == view.focus]
     sets = each.sort_values(["mcse", "n_high_k"], ascending=False, kind="stable").to_dict("records")
     weighty = [one["set"] for one in sets if tails_matter(one, view.study)]

@@ -8,7 +8,7 @@ import pandas as pd
 
 from essreport.analysis.keyed import floats, rows_of_set
 from essreport.analysis.sample import is_of_likelihood
-from essreport.analysis.topics.individuals import BAND_EDGES, QUANTILES, summaries
+from essreport.analysis.topics.individuals import BAND_EDGES, QUANTILES
 from essreport.errors import count
 from essreport.model.result import Finding
 from essreport.reporting import numbers
@@ -95,7 +95,7 @@ def set_cells(view: View, sets: Iterable[str]) -> Cells:
 
 def set_rows(view: View, most: int = MOST_SETS) -> tuple[pd.DataFrame, Cells, str]:
     """The sets' summaries. Of too many: the lowest, the middle and the highest."""
-    rows, note = summaries(view), ""
+    rows, note = view.summaries, ""
     if len(rows) > most:
         order = np.argsort(floats(rows["fraction_p50"]), kind="stable")
         rows = rows.iloc[order[[0, (len(order) - 1) // 2, -1]]]

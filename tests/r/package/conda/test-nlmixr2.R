@@ -69,6 +69,36 @@ test_that("error models and transforms give the density of the response itself",
   expect_likelihood(fit, truth(fit, by_roots))
 })
 
+test_that("each of several endpoints has its own error model", {
+  with_effect <- function() {
+    ini({
+      eta.cl ~ 0.07
+      eta.top ~ 0.1
+      add.sd <- 0.7
+      effect.sd <- 0.2
+    })
+    model({
+      d / dt(depot) <- -1.5 * depot
+      d / dt(central) <- 1.5 * depot - exp(eta.cl - 2.45) * central
+      cp <- central / 30
+      effect <- exp(2 + eta.top) * (1 + cp)
+      cp ~ add(add.sd)
+      effect ~ lnorm(effect.sd)
+    })
+  }
+  # The first individual has no effect measured. The others have some with a concentration, and some later.
+  effects <- theo[theo$EVID == 0 & theo$ID != 99, ][c(TRUE, FALSE, TRUE), ]
+  effects <- transform(effects, DVID = 2, DV = 7 * (1 + DV) * exp(sin(seq_along(DV)) / 4), TIME = TIME + (DV > 5) / 10)
+  both <- rbind(effects, transform(theo, DVID = 1))
+  both <- both[order(both$ID, both$TIME), names(both) != "CMT"]
+  fit <- fit_of(with_effect, both)
+  both$dose <- ave(both$AMT, both$ID, FUN = max)
+  expect_likelihood(fit, quadrature(both[both$EVID == 0, ], "ID", diag(c(0.07, 0.1)), step = 0.06, function(row, b) {
+    cp <- oral(row$dose, row$TIME, 1.5, exp(b[, 1] - 2.45), 30)
+    if (row$DVID == 1) dnorm(row$DV, cp, 0.7, TRUE) else dlnorm(row$DV, 2 + b[, 2] + log(1 + cp), 0.2, TRUE)
+  }))
+})
+
 test_that("what is not handled is refused by name", {
   censored <- transform(theo, CENS = as.integer(EVID == 0 & DV < 1))
   expect_refusal(ess_weights(fit_of(one_compartment, censored)), "censored observations")
