@@ -1,6 +1,7 @@
 // The appendix for Typst, with the measures of style.css. The document arrives as JSON, and
 // nothing evaluates it, so a user's text is never markup or code.
 #let appendix = json(bytes(sys.inputs.appendix))
+#let floats = json("floats.json")
 #let (ink, grey) = (rgb("#1a1a1a"), rgb("#505050"))
 #let (heavy, light) = (1pt + ink, 0.5pt + ink)
 #let base = 9.6pt
@@ -184,7 +185,7 @@
 #let exhibit(number, item, body) = {
   let whole = block.with(width: 100%, breakable: not item.whole, spacing: 1.2 * base)
   let marked = whole(mark(number, "start") + body + mark(number, "end"))
-  if number in appendix.floats {
+  if number in floats {
     place(top, float: true, clearance: 1.4 * base, marked)
   } else if item.whole { marked } else {
     // A long table starts only where its caption, its head and a few rows fit.
@@ -197,7 +198,7 @@
 
 #let set-block(number, item) = {
   let end = mark(number, "end")
-  let next-floats = number + 1 in appendix.floats
+  let next-floats = number + 1 in floats
   if item.type == "heading" {
     if item.flushes { place.flush() }
     heading(level: item.level, prose(item.text))

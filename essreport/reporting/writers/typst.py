@@ -5,6 +5,8 @@ import json
 import re
 from collections.abc import Iterator
 from importlib import resources
+from pathlib import Path
+from tempfile import TemporaryDirectory
 from typing import Any
 
 import typst
@@ -26,19 +28,23 @@ def typeset(document: Document) -> tuple[bytes, set[str]]:
         "paper": document.paper,
         "blocks": blocks,
     }
-    template = resources.files(__package__).joinpath("appendix.typ").read_bytes()
-    with machine_fonts() as fonts:
+    with (
+        machine_fonts() as fonts,
+        TemporaryDirectory(prefix="essreport-", ignore_cleanup_errors=True) as root,
+    ):
         families, lacking = font_families(fonts, set("".join(_printed(values))))
-
-        def compiler(floating: frozenset[int]) -> typst.Compiler:
-            appendix = json.dumps(values | {"fonts": families, "floats": sorted(floating)})
-            return typst.Compiler(template, font_paths=fonts, sys_inputs={"appendix": appendix})
+        # One compiler that reads its floats from a file lays out again only what they change.
+        template, floats_file = Path(root, "appendix.typ"), Path(root, "floats.json")
+        template.write_bytes(resources.files(__package__).joinpath(template.name).read_bytes())
+        inputs = {"appendix": json.dumps(values | {"fonts": families})}
+        compiler = typst.Compiler(template, root=root, font_paths=fonts, sys_inputs=inputs)
 
         def lay_out(floating: frozenset[int]) -> list[floats.Mark]:
-            marks = json.loads(compiler(floating).query("<mark>", field="value"))
-            return [floats.Mark(**mark) for mark in marks]
+            floats_file.write_text(json.dumps(sorted(floating)))
+            return [floats.Mark(**mark) for mark in json.loads(compiler.query("<mark>", field="value"))]
 
-        pdf = compiler(floats.choose(document.blocks, lay_out)).compile(format="pdf")
+        lay_out(floats.choose(document.blocks, lay_out))
+        pdf = compiler.compile(format="pdf")
     assert isinstance(pdf, bytes)
     return pdf, lacking
 
