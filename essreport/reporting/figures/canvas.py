@@ -10,9 +10,6 @@ from matplotlib.axes import Axes
 from matplotlib.figure import Figure
 from matplotlib.font_manager import FontProperties
 from matplotlib.textpath import text_to_path
-from matplotlib.ticker import MaxNLocator
-
-from essreport.reporting import numbers
 
 WIDTH = 6.7
 FONT_SIZE = 8
@@ -130,63 +127,3 @@ def _legend_layout(labels: Sequence[str]) -> tuple[list[str], int, float]:
     columns = len(labels) if sum(widths) <= WIDTH else max(int(WIDTH / max(widths)), 1)
     stacks = np.array_split([label.count("\n") + 1.3 for label in labels], columns)
     return labels, columns, max(stack.sum() for stack in stacks) * LINE_HEIGHT + 0.12
-
-
-def tick_labels(ticks: Sequence[float], separators: bool = True) -> list[str]:
-    largest = max(map(abs, ticks))
-    if largest >= 1e10 or 0 < largest < 1e-4:
-        return [f"{tick:.3g}".replace("-", "−") for tick in ticks]
-    unit, suffix = (1e6, "M") if separators and largest >= 1e6 else (1, "")
-    scaled = [tick / unit for tick in ticks]
-    decimals = next((d for d in range(8) if np.allclose(np.round(scaled, d), scaled, rtol=0, atol=1e-9)), 8)
-    labels = [numbers.fixed(tick, decimals) + (suffix if tick else "") for tick in scaled]
-    return labels if separators else [label.replace(",", "") for label in labels]
-
-
-def extent(*values: Any) -> tuple[float, float]:
-    finite = np.concatenate([np.ravel(value) for value in values])
-    finite = finite[np.isfinite(finite)]
-    return (float(finite.min()), float(finite.max())) if finite.size else (0.0, 1.0)
-
-
-def set_axis(
-    axes: Axes, which: str, low: float, high: float, ticks: Sequence[float], labels: Sequence[str]
-) -> None:
-    (axes.xaxis if which == "x" else axes.yaxis).set_ticks(ticks, labels)
-    (axes.set_xlim if which == "x" else axes.set_ylim)(low, high)
-
-
-def linear_axis(axes: Axes, which: str, *values: Any, whole: bool = False, bins: int = 5) -> None:
-    """Round ticks that cover the values, with grid lines."""
-    low, high = extent(*values)
-    if high - low <= 1e-9 * abs(high):
-        low, high = (0, 1) if low == 0 else sorted((low * 0.9, high * 1.1))
-    ticks = MaxNLocator(bins, steps=[1, 2, 2.5, 5, 10], integer=whole).tick_values(low, high)
-    margin = 0.035 * (high - low)
-    low, high = low - margin * (low != 0), high + margin
-    shown = [float(tick) for tick in ticks if low - 1e-12 <= tick <= high] or [low, high]
-    set_axis(axes, which, low, high, shown, tick_labels(shown))
-    axes.grid(axis=which)  # type: ignore[arg-type]
-
-
-def log_axis(axes: Axes, which: str, *logs: Any) -> None:
-    """For values that are plotted as their base-10 logarithms, which works for any size of weight."""
-    low, high = extent(*logs)
-    margin = max(0.05 * (high - low), 0.15 - (high - low) / 2)
-    low, high = low - margin, high + margin
-    decades = range(int(np.floor(low)), int(np.ceil(high)) + 1)
-    for steps in ((1, 1.5, 2, 3, 4, 5, 6, 8), (1, 2, 5), (1, 3), (1,)):
-        ticks = [
-            (step, decade) for decade in decades for step in steps if low <= np.log10(step) + decade <= high
-        ]
-        if len(ticks) <= 7:
-            break
-    ticks = ticks[:: -(-len(ticks) // 7)]
-    if low > -4 and high < 6:
-        labels = [numbers.fixed(s * 10.0**d, max(-d + (s == 1.5), 0)) for s, d in ticks]
-    else:
-        labels = [
-            ("" if step == 1 else f"{step:g}×") + numbers.power_of_ten(decade) for step, decade in ticks
-        ]
-    set_axis(axes, which, low, high, [np.log10(step) + decade for step, decade in ticks], labels)
-    axes.grid(axis=which)  # type: ignore[arg-type]

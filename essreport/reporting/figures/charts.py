@@ -1,4 +1,4 @@
-"""The kinds of chart. Series differ in colour, dash and marker, so they survive greyscale."""
+"""The kinds of chart. A `LazyPicture` names one of these functions."""
 
 from collections.abc import Sequence
 from itertools import compress
@@ -8,99 +8,26 @@ import numpy as np
 from matplotlib.axes import Axes
 from matplotlib.lines import Line2D
 from matplotlib.patches import Patch
-from matplotlib.ticker import MaxNLocator
 
-from essreport.reporting.figures.canvas import (
-    GREY,
-    INK,
-    LINE_HEIGHT,
-    WIDTH,
-    Canvas,
-    Key,
-    extent,
-    linear_axis,
-    log_axis,
-    set_axis,
-    tick_labels,
-    width_of,
-    wrapped,
+from essreport.reporting.figures.canvas import GREY, INK, LINE_HEIGHT, WIDTH, Canvas, Key, width_of, wrapped
+from essreport.reporting.figures.looks import (
+    MOST_MARKERS,
+    between_gaps,
+    draw_line,
+    legend_of,
+    look_of,
 )
-from essreport.reporting.figures.picture import Panel, Series, Spread, Timeline
+from essreport.reporting.figures.picture import Curve, Panel, Series, Spread, Timeline
+from essreport.reporting.figures.scales import TimeAxis, extent, linear_axis, log_axis, set_axis
 
-# Okabe and Ito's colours and then Paul Tol's, both chosen for colour-blind readers.
-_COLOURS = (
-    "#0072B2", "#D55E00", "#009E73", "#CC79A7", "#E69F00", "#56B4E9",
-    "#882255", "#117733", "#999933", "#332288", "#44AA99", "#777777",
-)  # fmt: skip
-_DASHES = ((4, 1.5), None, (1.2, 1.2), (5, 1.2, 1.2, 1.2), (8, 1.5), (4, 1, 1, 1, 1, 1))
-_MARKERS = "s^DvPX<>ph*d"
-_MOST_MARKERS = 15
+_MOST_WITHOUT_MARKERS = 4
+_DASHED = (0, (3, 2))
 _BANDS = (("Minimum to maximum", 0.13), ("1st to 99th percentile", 0.2), ("25th to 75th percentile", 0.42))
-
-
-def _look(style: int) -> dict[str, Any]:
-    if not style:
-        return {"color": INK, "linestyle": "-", "marker": "o", "linewidth": 1.5}
-    index = (style - 1) % len(_COLOURS)
-    dashes = _DASHES[index % len(_DASHES)]
-    return {"color": _COLOURS[index], "linestyle": (0, dashes) if dashes else "-", "marker": _MARKERS[index]}
-
-
-def _keys(panels: Sequence[Panel], **overrides: Any) -> list[Key]:
-    styles = {series.style: series.label for panel in panels for series in panel.series}
-    keys = [Key(styles[s], Line2D([], [], **_look(s) | overrides)) for s in sorted(styles)]
-    return keys if len(keys) > 1 or max(styles, default=0) > 1 else []
 
 
 def _all_values(panel: Panel) -> list[Any]:
     arrays = [array for series in panel.series for array in (series.values, series.low, series.high)]
     return [panel.include, *(array for array in arrays if array is not None)]
-
-
-class _TimeAxis:
-    def __init__(self, timeline: Timeline, n_panels: int) -> None:
-        self._name = timeline.name
-        x, room = timeline.x, WIDTH / min(n_panels, 3) - 0.6
-        margin = 0.03 * (x[-1] - x[0]) or 0.5
-        self._limits = x[0] - margin, x[-1] + margin
-        if timeline.labels is None:
-            months = x[-1] <= 120 and not x[-1] % 6
-            locator = MaxNLocator(
-                int(room / (0.36 if x[-1] >= 100 else 0.28)),
-                steps=[1, 2, 3, 6, 10] if months else [1, 2, 5, 10],
-                integer=bool((x % 1 == 0).all()),
-            )
-            ticks = x if len(x) <= 5 else locator.tick_values(x[0], x[-1])
-            self._ticks = [float(tick) for tick in ticks if self._limits[0] <= tick <= self._limits[1]]
-            self._labels = tick_labels(self._ticks, separators=False)
-        else:
-            wanted = np.linspace(x[0], x[-1], int(room / 0.18)) if len(x) > room / 0.18 else x
-            chosen = np.unique(np.minimum(np.searchsorted(x, wanted - 1e-9), len(x) - 1))
-            chosen = chosen[np.diff(x[chosen], prepend=-np.inf) >= (x[-1] - x[0]) * 0.14 / room]
-            self._ticks = x[chosen].tolist()
-            self._labels = [wrapped(timeline.labels[index], 0.95, lines=1) for index in chosen]
-        widest = max(map(width_of, self._labels))
-        closest = np.diff(self._ticks).min(initial=np.inf) / (self._limits[1] - self._limits[0]) * room
-        self._slanted = widest > min(closest, 0.5)
-        self.below = 0.4 + (0.78 * widest if self._slanted else 0)
-
-    def apply(self, axes: Axes) -> None:
-        set_axis(axes, "x", *self._limits, self._ticks, self._labels)
-        if self._slanted:
-            for label in axes.get_xticklabels():
-                label.set(rotation=55, ha="right", va="center_baseline", rotation_mode="anchor")
-        axes.set_xlabel(wrapped(self._name, 1.9, lines=1))
-
-
-def _line(axes: Axes, x: np.ndarray, values: np.ndarray, style: int, markers: bool) -> None:
-    """A value between two gaps always gets a marker, or it would not show."""
-    known = np.pad(np.isfinite(values), 1)
-    marked = known[1:-1] & ~known[:-2] & ~known[2:]
-    if markers:
-        marked[style % max(len(x) // 6, 1) :: 1 if len(x) <= _MOST_MARKERS else len(x) // 6] = True
-    marked = marked & (np.cumsum(marked) <= 4 * _MOST_MARKERS)
-    marked |= markers and len(x) <= _MOST_MARKERS
-    axes.plot(x, values, markevery=marked.tolist(), clip_on=False, zorder=3 if style else 2.5, **_look(style))
 
 
 def lines(
@@ -113,9 +40,11 @@ def lines(
     mark: float | None = None,
 ) -> None:
     """Series over time. `band` shades some values, `mark` is a time, and `logs` panels get a log axis."""
-    time_axis = _TimeAxis(timeline, len(panels))
-    markers = len(timeline.x) <= _MOST_MARKERS or max(len(panel.series) for panel in panels) > 4
-    keys = _keys(panels) if markers else _keys(panels, marker="")
+    time_axis = TimeAxis(timeline, len(panels))
+    crowded = any(len(panel.series) > _MOST_WITHOUT_MARKERS for panel in panels)
+    markers = crowded or len(timeline.x) <= MOST_MARKERS
+    every = [series for panel in panels for series in panel.series]
+    keys = legend_of(every) if markers else legend_of(every, marker="")
     titles = [panel.title for panel in panels]
     for index, axes in enumerate(canvas.panels(titles, height, keys, below=time_axis.below)):
         panel = _logarithms(panels[index]) if index < logs else panels[index]
@@ -127,9 +56,9 @@ def lines(
             axes.axhline(0, color=GREY, linewidth=0.6)
         for series in panel.series:
             if series.low is not None and series.high is not None:
-                colour = _look(series.style)["color"]
+                colour = look_of(series.style)["color"]
                 axes.fill_between(timeline.x, series.low, series.high, color=colour, alpha=0.18, linewidth=0)
-            _line(axes, timeline.x, series.values, series.style, markers)
+            draw_line(axes, timeline.x, series.values, series.style, markers)
         (log_axis if index < logs else linear_axis)(axes, "y", *_all_values(panel))
         time_axis.apply(axes)
 
@@ -144,24 +73,24 @@ def _logarithms(panel: Panel) -> Panel:
 
 def risk_curves(
     canvas: Canvas,
-    curves: Sequence[Series],
+    curves: Sequence[Curve],
     name: str,
     ticks: np.ndarray,
     labels: Sequence[str],
     beneath: Sequence[tuple[str, Sequence[Sequence[str]]]],
 ) -> None:
-    """Steps (`low` holds their times) above titled blocks of numbers, with a row for each curve."""
+    """Steps above titled blocks of numbers, with a row for each curve."""
     names, height = [wrapped(curve.label, 1.6, lines=1) for curve in curves], 1.35
     rows: list[tuple[str, Sequence[str]]] = []
     for title, block in beneath:
         rows += [(title, block[0])] if len(curves) == 1 else [(title, []), *zip(names, block)]
     left, below = max(width_of(label) for label, _ in rows) + 0.45, 0.5 + LINE_HEIGHT * len(rows)
-    keys = _keys([Panel("", curves)], marker="")
+    keys = legend_of(curves, marker="")
     (axes,) = canvas.panels(["Risk (%)"], height, keys, left=left, below=below, width=WIDTH - 0.3)
-    first, last = extent(ticks, *(curve.low for curve in curves))
+    first, last = extent(ticks, *(curve.x for curve in curves))
     for curve in curves:
-        x, risks = np.append(first, curve.low), np.append(0, curve.values)  # type: ignore[arg-type]
-        look: dict[str, Any] = _look(curve.style) | {"marker": "", "clip_on": False}
+        x, risks = np.append(first, curve.x), np.append(0, curve.values)
+        look: dict[str, Any] = look_of(curve.style) | {"marker": "", "clip_on": False}
         axes.step(x, risks, where="post", **look)
     linear_axis(axes, "y", 0, *(curve.values for curve in curves))
     margin = 0.02 * (last - first) or 0.5
@@ -181,6 +110,10 @@ def _on_axis(spreads: Sequence[Spread], log: bool) -> list[np.ndarray]:
     return [np.log10(spread.quantiles) if log else spread.quantiles for spread in spreads]
 
 
+def _colour(spread: Spread) -> str:
+    return look_of(spread.style)["color"] if spread.style else GREY
+
+
 def _spread_keys(spreads: Sequence[Spread], median: Line2D) -> list[Key]:
     alphas = np.cumsum([alpha for _, alpha in _BANDS]) * 0.85
     keys = [
@@ -192,14 +125,12 @@ def _spread_keys(spreads: Sequence[Spread], median: Line2D) -> list[Key]:
 
 def ribbons(canvas: Canvas, timeline: Timeline, spreads: Sequence[Spread], log: bool) -> None:
     """The distribution of the weights over time, a panel for each spread."""
-    time_axis = _TimeAxis(timeline, len(spreads))
+    time_axis = TimeAxis(timeline, len(spreads))
     keys = _spread_keys(spreads, Line2D([], [], color=INK))
     panels = canvas.panels([spread.label for spread in spreads], 1.6, keys, below=time_axis.below)
     values = _on_axis(spreads, log)
     for axes, spread, quantiles in zip(panels, spreads, values):
-        colour = _look(spread.style)["color"] if spread.style else GREY
-        known = np.pad(np.isfinite(quantiles[3]), 1)
-        alone = known[1:-1] & ~known[:-2] & ~known[2:]
+        colour, alone = _colour(spread), between_gaps(quantiles[3])
         for index, (_, alpha) in enumerate(_BANDS):
             low, high = quantiles[index], quantiles[-1 - index]
             axes.fill_between(timeline.x, low, high, color=colour, alpha=alpha, linewidth=0)
@@ -236,24 +167,23 @@ def dots(
 ) -> None:
     """A row per label. Within a panel, the second and later series are open markers."""
 
-    def look(series: Series) -> dict[str, Any]:
-        return _look(series.style) | {"linestyle": "", "markersize": 4.6, "clip_on": False}
+    def look(index: int, series: Series) -> dict[str, Any]:
+        face = {"markerfacecolor": "none"} if index else {"zorder": 3}
+        return look_of(series.style) | {"linestyle": "", "markersize": 4.6, "clip_on": False} | face
 
-    def face(index: int) -> dict[str, Any]:
-        return {"markerfacecolor": "none"} if index else {"zorder": 3}
-
-    named = panels[0].series
-    keys = [Key(series.label, Line2D([], [], **look(series) | face(i))) for i, series in enumerate(named)]
+    keys = [Key(one.label, Line2D([], [], **look(at, one))) for at, one in enumerate(panels[0].series)]
     titles = [panel.title for panel in panels]
     rows = np.arange(len(labels))
     width = WIDTH if len(panels) > 1 else 4.2
     for axes, panel in zip(_rows(canvas, labels, titles, keys if len(keys) > 1 else [], width), panels):
         for guide in guides:
-            axes.axvline(guide, color=GREY, linewidth=0.7, linestyle=(0, (3, 2)) if guide else "-")
+            axes.axvline(guide, color=GREY, linewidth=0.7, linestyle=_DASHED if guide else "-")
         for index, series in enumerate(panel.series):
             if series.low is not None and series.high is not None:
-                axes.hlines(rows, series.low, series.high, color=_look(series.style)["color"], linewidth=1.2)
-            axes.plot(series.values, rows, **look(series) | face(index))
+                axes.hlines(
+                    rows, series.low, series.high, color=look_of(series.style)["color"], linewidth=1.2
+                )
+            axes.plot(series.values, rows, **look(index, series))
         linear_axis(axes, "x", *_all_values(panel), guides, bins=4 if len(panels) > 1 else 6)
 
 
@@ -262,7 +192,7 @@ def ranges(canvas: Canvas, spreads: Sequence[Spread], log: bool) -> None:
     keys = _spread_keys(spreads, Line2D([], [], color=INK, marker="|", markersize=8, linestyle=""))
     (axes,) = _rows(canvas, [s.label for s in spreads], ["Weight (log scale)" if log else "Weight"], keys)
     quantiles, rows = np.column_stack(_on_axis(spreads, log)), np.arange(len(spreads))
-    colours = [_look(spread.style)["color"] if spread.style else GREY for spread in spreads]
+    colours = list(map(_colour, spreads))
     for index, (_, alpha) in enumerate(_BANDS):
         axes.hlines(rows, quantiles[index], quantiles[-1 - index], color=colours, alpha=alpha, linewidth=8)
     axes.plot(quantiles[3], rows, color=INK, marker="|", markersize=8, linestyle="")
@@ -270,27 +200,26 @@ def ranges(canvas: Canvas, spreads: Sequence[Spread], log: bool) -> None:
 
 
 def concentration(canvas: Canvas, percents: np.ndarray, series: Sequence[Series]) -> None:
-    panel = Panel("Share of the total weight (%)", series, (0, 100))
-    markers = len(series) > 4
-    keys = _keys([panel]) if markers else _keys([panel], marker="")
+    markers = len(series) > _MOST_WITHOUT_MARKERS
+    keys = legend_of(series) if markers else legend_of(series, marker="")
     keys.append(Key("Equal weights", Line2D([], [], color=GREY, linewidth=0.6)))
-    (axes,) = canvas.panels([panel.title], 2.0, keys, width=4.0)
+    (axes,) = canvas.panels(["Share of the total weight (%)"], 2.0, keys, width=4.0)
     axes.plot([0, 100], [0, 100], color=GREY, linewidth=0.6)
     for one in series:
-        _line(axes, percents, one.values, one.style, markers)
-    linear_axis(axes, "y", *_all_values(panel))
+        draw_line(axes, percents, one.values, one.style, markers)
+    linear_axis(axes, "y", (0, 100), *(one.values for one in series))
     linear_axis(axes, "x", (0, 100))
     axes.set_xlabel("Contributors, heaviest first (%)")
 
 
 def distribution(
-    canvas: Canvas, edges: np.ndarray, counts: Sequence[Series], ranked: Sequence[Series]
+    canvas: Canvas, edges: np.ndarray, counts: Sequence[Series], ranked: Sequence[Curve]
 ) -> None:
-    """A histogram of individual ESS, and ESS per draw against rank (`low` holds the ranks)."""
+    """A histogram of individual ESS, and ESS per draw against rank."""
     titles = ["Number of individuals", "ESS per draw (log scale)"]
-    histogram, by_rank = canvas.panels(titles, 2.0, _keys([Panel("", ranked)], marker=""), gap=0.62)
+    histogram, by_rank = canvas.panels(titles, 2.0, legend_of(ranked, marker=""), gap=0.62)
     for series in counts:
-        look = _look(series.style)
+        look = look_of(series.style)
         histogram.stairs(series.values, edges, fill=True, color=look["color"], alpha=0.22, linewidth=0)
         histogram.stairs(
             series.values, edges, color=look["color"], linestyle=look["linestyle"], linewidth=1.1
@@ -299,25 +228,24 @@ def distribution(
     linear_axis(histogram, "x", edges)
     histogram.grid(False, axis="x")
     histogram.set_xlabel("ESS")
-    for series in ranked:
-        assert series.low is not None
-        _line(by_rank, series.low, np.log10(series.values), series.style, len(series.values) <= _MOST_MARKERS)
-    log_axis(by_rank, "y", 0, *(np.log10(series.values) for series in ranked))
-    linear_axis(by_rank, "x", 1, 2, *(series.low for series in ranked), whole=True)
+    for curve in ranked:
+        draw_line(by_rank, curve.x, np.log10(curve.values), curve.style, len(curve.x) <= MOST_MARKERS)
+    log_axis(by_rank, "y", 0, *(np.log10(curve.values) for curve in ranked))
+    linear_axis(by_rank, "x", 1, 2, *(curve.x for curve in ranked), whole=True)
     by_rank.grid(False, axis="x")
     by_rank.set_xlabel("Individuals, lowest first")
 
 
-def scatter(canvas: Canvas, points: Sequence[Series], thresholds: Sequence[float]) -> None:
-    """ESS per draw (`values`) against Pareto k (`low`)."""
+def scatter(canvas: Canvas, points: Sequence[Curve], thresholds: Sequence[float]) -> None:
+    """ESS per draw against Pareto k."""
     hollow = {"linestyle": "", "markerfacecolor": "none"}
-    keys = _keys([Panel("", points)], **hollow)
+    keys = legend_of(points, **hollow)
     (axes,) = canvas.panels(["ESS per draw (log scale)"], 2.0, keys, width=4.8)
     for threshold in thresholds:
-        axes.axvline(threshold, color=GREY, linewidth=0.7, linestyle=(0, (3, 2)))
+        axes.axvline(threshold, color=GREY, linewidth=0.7, linestyle=_DASHED)
     for series in points:
-        look = _look(series.style) | hollow | {"markeredgewidth": 0.6, "markersize": 3}
-        axes.plot(series.low, np.log10(series.values), **look)  # type: ignore[arg-type]
+        look: dict[str, Any] = look_of(series.style) | hollow | {"markeredgewidth": 0.6, "markersize": 3}
+        axes.plot(series.x, np.log10(series.values), **look)
     log_axis(axes, "y", 0, *(np.log10(series.values) for series in points))
-    linear_axis(axes, "x", thresholds, *(series.low for series in points))
+    linear_axis(axes, "x", thresholds, *(series.x for series in points))
     axes.set_xlabel("Pareto k")

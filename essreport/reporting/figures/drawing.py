@@ -16,8 +16,8 @@ from matplotlib.font_manager import findSystemFonts, fontManager, get_font
 
 from essreport.reporting.figures import charts
 from essreport.reporting.figures.canvas import STYLE, Canvas
+from essreport.reporting.fonts import TEXT_FAMILIES
 
-_FAMILIES = ("Liberation Sans", "Arial", "Helvetica", "DejaVu Sans")
 _PNG_DPI = 220
 _STAMPS = {
     "svg": ("Date", "Creator", "Format", "Type"),
@@ -41,7 +41,7 @@ def draw(chart: str, arguments: Mapping[str, Any], kind: str) -> tuple[bytes, se
         as_text = kind == "svg" and not any(map(_needs_shaping, characters))
         mpl.rcdefaults()  # A user's matplotlibrc must not change the appendix.
         mpl.rcParams.update(STYLE)
-        mpl.rc("font", **{"family": [families[0], "sans-serif", *families[1:]], "sans-serif": _FAMILIES})
+        mpl.rc("font", **{"family": [families[0], "sans-serif", *families[1:]], "sans-serif": TEXT_FAMILIES})
         mpl.rc("svg", fonttype="none" if as_text else "path")
         mpl.rc("pdf", fonttype=42)  # Journals refuse the default, Type 3.
         canvas, buffer = Canvas(), io.BytesIO()
@@ -80,7 +80,7 @@ def _font_families(characters: set[str]) -> tuple[list[str], set[str]]:
     """Our fonts, then any others that these characters need; and the characters that no font has."""
     regular = [font for font in fontManager.ttflist if font.style == "normal" and font.weight == 400]
     fonts = {font.name: font.fname for font in sorted(regular, key=lambda font: font.fname, reverse=True)}
-    families = [name for name in _FAMILIES if name in fonts]
+    families = [name for name in TEXT_FAMILIES if name in fonts]
     lacking = {ord(character) for character in characters if not (character.isascii() or character.isspace())}
     for name in [*families, *sorted(fonts)]:
         if lacking and not name.startswith("Last Resort") and lacking & _glyphs(fonts[name]):

@@ -9,6 +9,9 @@ import numpy as np
 from essreport.reporting.fonts import warn_of_missing_glyphs
 from essreport.support import helpers
 
+GREY_STYLE = 12
+"""For what a series is set against, such as its unweighted values."""
+
 
 class Series(NamedTuple):
     label: str
@@ -21,6 +24,15 @@ class Series(NamedTuple):
     def at(self, rows: np.ndarray) -> "Series":
         low, high = (None if values is None else values[rows] for values in (self.low, self.high))
         return Series(self.label, self.values[rows], self.style, low, high)
+
+
+class Curve(NamedTuple):
+    """A series with positions of its own."""
+
+    label: str
+    x: np.ndarray
+    values: np.ndarray
+    style: int
 
 
 def set_style(position: int) -> int:

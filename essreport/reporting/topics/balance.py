@@ -13,14 +13,13 @@ from essreport.model.result import Finding
 from essreport.reporting import numbers
 from essreport.reporting.composer import Cells, Composer, citing, under
 from essreport.reporting.document import Figure, Text, maths, text
-from essreport.reporting.figures.picture import LazyPicture, Panel, Series, set_style
+from essreport.reporting.figures.picture import GREY_STYLE, LazyPicture, Panel, Series, set_style
 from essreport.reporting.names import Names, listed
 from essreport.reporting.numbers import fixed, known
 from essreport.reporting.view import View
 
 _MOST_PLOTTED, _MOST_LISTED = 24, 120
 _MOST_GROUPS_WITH_MEANS = 3
-UNWEIGHTED_STYLE = 12
 
 
 def balance(f: Finding, x: Any, names: Names) -> str:
@@ -90,7 +89,7 @@ def love_plot(
 ) -> Figure:
     shown, note = _least_balanced(after[0], _MOST_PLOTTED)
     shown = shown[np.argsort(-np.abs(before.values[shown]), kind="stable")]
-    panel = Panel(measure, [series.at(shown) for series in (*after, before._replace(style=UNWEIGHTED_STYLE))])
+    panel = Panel(measure, [series.at(shown) for series in (*after, before._replace(style=GREY_STYLE))])
     guides = -IMBALANCE, 0, IMBALANCE
     return page.figure(
         f"{subject}. Dashed lines are at ±{IMBALANCE:.2f}. {note}".strip(),

@@ -13,11 +13,11 @@ from essreport.model.result import Finding
 from essreport.reporting import numbers
 from essreport.reporting.composer import Cells, Composer, citing, under
 from essreport.reporting.document import Figure
-from essreport.reporting.figures.picture import LazyPicture, Panel, Series
+from essreport.reporting.figures.picture import GREY_STYLE, LazyPicture, Panel, Series
 from essreport.reporting.names import Names
 from essreport.reporting.numbers import ess, fixed
 from essreport.reporting.references import Reference
-from essreport.reporting.topics.balance import UNWEIGHTED_STYLE, labelled, numerator_note
+from essreport.reporting.topics.balance import labelled, numerator_note
 from essreport.reporting.view import MOST_ROWS, View
 
 _MOST_PANELS = 6
@@ -120,7 +120,7 @@ def _figure(page: Composer, view: View, smds: dict[str, np.ndarray], caption: st
     panels = [
         Panel(
             label,
-            [Series("Unweighted", before[times], UNWEIGHTED_STYLE), Series("Weighted", after[times])],
+            [Series("Unweighted", before[times], GREY_STYLE), Series("Weighted", after[times])],
             axis,
         )
         for label, (before, after) in smds.items()

@@ -12,7 +12,7 @@ from essreport.model.study import Study
 from essreport.reporting import numbers
 from essreport.reporting.composer import Cells, Composer, citing, point, under
 from essreport.reporting.document import Figure, Table, Text
-from essreport.reporting.figures.picture import LazyPicture, Panel, Series, set_style
+from essreport.reporting.figures.picture import GREY_STYLE, LazyPicture, Panel, Series, set_style
 from essreport.reporting.names import Names
 from essreport.reporting.numbers import ess, known, percent
 from essreport.reporting.view import MOST_ROWS, NO_ESS, View
@@ -62,7 +62,7 @@ def headline_figure(page: Composer, view: View) -> Figure | None:
     sizes = {
         "ess_clusters": ("ESS if a cluster’s members are alike", 0),
         "ess": ("ESS if they are unrelated", set_style(1)),
-        "n": ("Contributors", set_style(6)),
+        "n": ("Contributors", GREY_STYLE),
     }
     series = [Series(label, view.values(name)[0, cells], style) for name, (label, style) in sizes.items()]
     caption = f"What the sample is worth if a cluster’s members are alike, or unrelated{view.for_focus}."

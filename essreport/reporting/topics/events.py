@@ -14,7 +14,7 @@ from essreport.reporting import answers, numbers
 from essreport.reporting.answers import CALLED, in_words, points
 from essreport.reporting.composer import Cells, Composer, citing, point, under
 from essreport.reporting.document import Figure, Table, Text
-from essreport.reporting.figures.picture import LazyPicture, Series
+from essreport.reporting.figures.picture import Curve, LazyPicture
 from essreport.reporting.names import Names, listed, opening
 from essreport.reporting.numbers import DASH, ess, percent
 from essreport.reporting.references import Reference
@@ -193,7 +193,7 @@ def _risk_figure(page: Composer, view: View) -> Figure | None:
     for cell, style in cells.items():
         own = np.flatnonzero((rows["group"].array.codes + 1 == cell) & (x <= end))
         own = own[np.argsort(x[own])][thinned(len(own), _MOST_STEPS)]
-        curves.append(Series(view.group_name(cell), 100 * floats(rows["risk"])[own], style, x[own]))
+        curves.append(Curve(view.group_name(cell), x[own], 100 * floats(rows["risk"])[own], style))
     ticks = thinned(view.horizon + 1, _MOST_TICKS)
     # Each tick needs room for its numbers, and the last one has it first.
     room = (end - min(x.min(), reported[0])) / (_MOST_TICKS + 3)

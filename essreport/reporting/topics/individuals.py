@@ -14,7 +14,7 @@ from essreport.model.result import Finding
 from essreport.reporting import numbers
 from essreport.reporting.composer import Cells, Composer, citing, point
 from essreport.reporting.document import Figure, Table, Text, maths
-from essreport.reporting.figures.picture import LazyPicture, Series
+from essreport.reporting.figures.picture import Curve, LazyPicture, Series
 from essreport.reporting.names import Names, listed, opening
 from essreport.reporting.numbers import ess, fixed, fraction, span
 from essreport.reporting.view import QUANTILE_TITLES, View
@@ -133,7 +133,7 @@ def _figure(page: Composer, view: View) -> Figure | None:
         # Densest at the low end, where each individual matters.
         steps = [space(1, max(len(fraction), 1), MOST_POINTS // 2) for space in (np.geomspace, np.linspace)]
         ranks = np.unique(np.concatenate(steps).round().astype(int))[: len(fraction)]
-        ranked.append(Series(view.names.set(name), fraction[ranks - 1], style, ranks.astype(float)))
+        ranked.append(Curve(view.names.set(name), ranks.astype(float), fraction[ranks - 1], style))
     left_out = " Individuals with no ESS are not drawn." if view.has("undefined-individuals") else ""
     return page.figure(
         f"Distribution of the individuals’ effective sample size (ESS){drawn_for(view)}: a histogram, and "

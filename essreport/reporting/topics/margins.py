@@ -14,7 +14,7 @@ from essreport.model.result import Finding
 from essreport.reporting import numbers
 from essreport.reporting.composer import Cells, Composer, citing
 from essreport.reporting.document import Figure, Table
-from essreport.reporting.figures.picture import LazyPicture, Panel, Series, set_style
+from essreport.reporting.figures.picture import GREY_STYLE, LazyPicture, Panel, Series
 from essreport.reporting.names import Names, opening
 from essreport.reporting.numbers import DASH, fixed, known
 from essreport.reporting.view import View
@@ -82,7 +82,7 @@ def _figure(page: Composer, view: View, rows: pd.DataFrame, shares: bool) -> Fig
     rows, limit = rows.iloc[shown], 100 * MISSED_SHARE if shares else MISSED_MEAN
     series = [
         Series(opening(side), _gaps(rows, side, "target"), style)
-        for side, style in (("weighted", 0), ("unweighted", set_style(6)))
+        for side, style in (("weighted", 0), ("unweighted", GREY_STYLE))
     ]
     panel = Panel(f"Sample minus target ({'percentage points' if shares else 'standard deviations'})", series)
     return page.figure(

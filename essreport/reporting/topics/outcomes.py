@@ -13,7 +13,7 @@ from essreport.model.study import Study
 from essreport.reporting import mean_tables
 from essreport.reporting.composer import Composer, citing, point
 from essreport.reporting.document import Figure, Table, Text, Wording, maths, text
-from essreport.reporting.figures.picture import LazyPicture, Panel, Series, set_style
+from essreport.reporting.figures.picture import GREY_STYLE, LazyPicture, Panel, Series, set_style
 from essreport.reporting.mean_tables import WHY, groups_shown, term_name, with_error
 from essreport.reporting.names import Names, listed
 from essreport.reporting.numbers import as_given, ess, fixed, known
@@ -135,7 +135,7 @@ def _at_one_time(page: Composer, view: View, means: Means) -> Figure:
     sizes = {
         "effective_size": ("Weights and design" if design else "For the outcome", 0),
         "ess": ("Weights alone (Kish)", set_style(1)),
-        "n": ("Simple random sample", set_style(6)),
+        "n": ("Simple random sample", GREY_STYLE),
     }
     series = [Series(label, means[name][0, 0, cell, term], style) for name, (label, style) in sizes.items()]
     n = np.where(series[-1].values > 0, series[-1].values, np.nan)

@@ -11,7 +11,7 @@ from essreport.model.result import Finding
 from essreport.reporting import numbers
 from essreport.reporting.composer import Cells, Composer, citing, under
 from essreport.reporting.document import Table, Text, maths
-from essreport.reporting.figures.picture import LazyPicture, Panel, Series, set_style
+from essreport.reporting.figures.picture import GREY_STYLE, LazyPicture, Panel, Series
 from essreport.reporting.names import Names
 from essreport.reporting.numbers import ess, fixed
 from essreport.reporting.view import NO_ESS, View
@@ -79,7 +79,7 @@ def summary(page: Composer, view: View) -> list[Table]:
 def section(page: Composer, view: View, found: Sequence[Finding]) -> None:
     page.heading("Stages of weighting")
     (time, own), table = steps_of(view), _table(page, view)
-    series = [Series("ESS", own["ess"]), Series("Contributors", own["n"], set_style(6))]
+    series = [Series("ESS", own["ess"]), Series("Contributors", own["n"], GREY_STYLE)]
     figure = page.figure(
         f"Contributors and ESS{view.names.at(view.place(time)['time'])} at each stage of weighting.",
         "Dot chart of the number of contributors and the ESS at each stage. The next table has the values.",

@@ -15,7 +15,7 @@ from essreport.model.result import Finding
 from essreport.reporting import numbers
 from essreport.reporting.composer import Cells, Composer, point
 from essreport.reporting.document import Figure, Table, Text, Wording, maths
-from essreport.reporting.figures.picture import LazyPicture, Series
+from essreport.reporting.figures.picture import Curve, LazyPicture
 from essreport.reporting.names import Names, listed, opening
 from essreport.reporting.numbers import ess, fixed, fraction, known, percent
 from essreport.reporting.references import Reference
@@ -142,7 +142,7 @@ def _pareto_figure(page: Composer, view: View) -> Figure | None:
         if len(shown) > MOST_POINTS:
             sampled, highest = True, shown[pd.Series(k[shown]).nlargest(3).index]
             shown = np.concatenate([shown[:: -(-len(shown) // MOST_POINTS)], shown[:3], highest])
-        points.append(Series(view.names.set(name), fraction[shown], style, k[shown]))
+        points.append(Curve(view.names.set(name), k[shown], fraction[shown], style))
     if sum(len(series.values) for series in points) < 2:
         return None
     guides = sorted({min(limits), max(limits)})
