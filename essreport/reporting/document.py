@@ -5,6 +5,7 @@ Text is typed runs, so no writer ever parses a user's label as markup.
 
 import re
 from dataclasses import dataclass
+from itertools import accumulate
 from typing import Literal, NamedTuple, Protocol
 
 Style = Literal["plain", "emphasis", "strong", "subscript", "superscript", "code", "key"]
@@ -108,6 +109,12 @@ class Table:
     notes: tuple[Text, ...] = ()
 
     @property
+    def spans(self) -> list[tuple[Text, int, int]]:
+        """Each spanner's title, with the start and the stop of its columns."""
+        stops = accumulate(spanner.columns for spanner in self.spanners)
+        return [(title, stop - columns, stop) for (title, columns), stop in zip(self.spanners, stops)]
+
+    @property
     def short(self) -> bool:
         """Whether to keep it on one page. Long labels wrap, and so count as several lines."""
         lines = sum(1 + max(len(plain(cell)) for cell in row) // _CHARACTERS_PER_LINE for row in self.rows)
@@ -132,3 +139,13 @@ class Document:
     authors: tuple[str, ...] = ()
     date: str | None = None
     paper: str = "A4"
+
+    @property
+    def bylines(self) -> list[str]:
+        return list(filter(None, [", ".join(self.authors), self.date]))
+
+    @property
+    def titled_blocks(self) -> tuple[Block, ...]:
+        """For a format in which the title is one more heading."""
+        bylines = (Paragraph(text(line)) for line in self.bylines)
+        return (Heading(0, text(self.title), ""), *bylines, *self.blocks)

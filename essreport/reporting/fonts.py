@@ -2,7 +2,6 @@
 
 import unicodedata
 import warnings
-from collections.abc import Iterable
 
 from essreport.errors import EssReportWarning
 from essreport.support.system import advice
@@ -26,15 +25,21 @@ def font_for(character: str) -> str:
     return packaged("the Noto fonts", "fonts-noto-core")
 
 
-def warn_of_missing_glyphs(characters: Iterable[str], where: str) -> None:
-    if lacking := sorted(set(characters)):
-        named = ", ".join(
-            f"{c if c.isprintable() else ''} (U+{ord(c):04X})".strip() for c in lacking[:_MOST_NAMED]
-        )
-        fonts = " and ".join(sorted({font_for(character) for character in lacking}))
+def spelled_out(characters: set[str]) -> str:
+    """
+    >>> spelled_out({"é", "\\u200d"})
+    'é (U+00E9), (U+200D)'
+    """
+    named = (f"{c * c.isprintable()} (U+{ord(c):04X})".strip() for c in sorted(characters)[:_MOST_NAMED])
+    return ", ".join(named) + " and more" * (len(characters) > _MOST_NAMED)
+
+
+def warn_of_missing_glyphs(characters: set[str], where: str) -> None:
+    if characters:
+        fonts = " and ".join(sorted(set(map(font_for, characters))))
         warnings.warn(
-            f"No font on this machine has {named}{' and more' * (len(lacking) > _MOST_NAMED)}, so {where} "
-            f"would show boxes in their place. Install {fonts}, and write the report again.",
+            f"No font on this machine has {spelled_out(characters)}, so {where} would show boxes in their "
+            f"place. Install {fonts}, and write the report again.",
             EssReportWarning,
             stacklevel=2,
         )

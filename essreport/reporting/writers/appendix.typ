@@ -79,14 +79,6 @@
   right: text.size * 0.45,
 ))
 
-#let spans(item) = {
-  let start = 0
-  for spanner in item.spanners {
-    ((spanner.title, range(start, start + spanner.columns)),)
-    start += spanner.columns
-  }
-}
-
 // Each column's least and most width, with its insets and its share of a spanner.
 #let extents(item) = {
   let columns = item.columns.zip(insets(item)).enumerate().map(((x, (column, inset))) => {
@@ -94,7 +86,7 @@
     let body = extent(item.rows.map(row => row.at(x)), it => it, not column.numeric)
     head.zip(body).map(pair => calc.max(..pair) + inset.left + inset.right + 0.1pt)
   })
-  for (title, covered) in () + spans(item) {
+  for (title, covered) in item.spanners {
     for (end, wanted) in extent((title,), strong, true).enumerate() {
       let lacking = wanted + 1.5 * text.size - covered.map(x => columns.at(x).at(end)).sum()
       for x in covered { columns.at(x).at(end) += calc.max(lacking, 0pt) / covered.len() }
@@ -145,7 +137,7 @@
     },
     table.header(
       table.hline(stroke: heavy),
-      ..(() + spans(item)).map(spanner),
+      ..item.spanners.map(spanner),
       ..item.columns.enumerate().map(((x, column)) => {
         cell(x, strong(styled(column.title)), top: if spanned { 0.3em } else { 0.4em }, bottom: 0.33em)
       }),

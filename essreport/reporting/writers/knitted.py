@@ -5,7 +5,7 @@ from collections.abc import Mapping, Sequence
 from itertools import groupby
 from typing import Any, Literal, NamedTuple
 
-from essreport.reporting.document import Document, Figure, Heading, Paragraph, Table, plain, text
+from essreport.reporting.document import Document, Figure, Heading, Table, plain
 from essreport.reporting.numbering import continued, linked
 from essreport.reporting.writers.markdown import Numberer, escaped, write_markdown
 
@@ -53,10 +53,8 @@ def _in_latex(document: Document, host: Host, own_numbers: bool, counts: dict[st
 
     figures = figure_files(document, f"ess-{zlib.crc32(host.name.encode()):08x}")
     paths = iter([host.figure_prefix + name for name in figures])
-    byline = [Paragraph(text(part)) for part in (", ".join(document.authors), document.date) if part]
-    blocks = (Heading(0, text(document.title), ""), *byline, *document.blocks)
     parts = []
-    for are_headings, alike in groupby(blocks, lambda block: isinstance(block, Heading)):
+    for are_headings, alike in groupby(document.titled_blocks, lambda block: isinstance(block, Heading)):
         if are_headings:
             parts += [_heading(block, host.heading_level) for block in alike if isinstance(block, Heading)]
         else:

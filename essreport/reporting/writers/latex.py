@@ -9,12 +9,12 @@ from pathlib import Path
 
 from essreport.errors import EssReportWarning
 from essreport.reporting.document import Block, Bullets, Document, Figure, Heading, Paragraph, Table, text
+from essreport.reporting.fonts import spelled_out
 from essreport.reporting.numbering import linked, number_of
 from essreport.reporting.writers.latex_table import table_source
 from essreport.reporting.writers.latex_text import beyond_pdflatex, escape, inline
 
 _SECTIONS = ("section", "subsection", "subsubsection")
-_MOST_NAMED = 8
 _PAGE = r"""\ifdefined\Umathcode
   \usepackage{fontspec}
 \else
@@ -42,9 +42,7 @@ def write_latex(marked: Document, path: Path, number_prefix: str = "") -> dict[P
     stem = _plain_stem(path)
     document = linked(marked, stem)
     pictures = figure_files(document, stem)
-    title, authors = inline(text(document.title)), inline(text(", ".join(document.authors)))
-    byline = filter(None, (authors, inline(text(document.date or ""))))
-    prefix = inline(text(number_prefix))
+    title, prefix = inline(text(document.title)), inline(text(number_prefix))
     preamble = [
         rf"\documentclass[10pt,{document.paper.lower()}paper]{{article}}",
         _PAGE,
@@ -58,7 +56,7 @@ def write_latex(marked: Document, path: Path, number_prefix: str = "") -> dict[P
     parts = [
         "\n".join(preamble),
         rf"{{\raggedright\LARGE\bfseries {title}\par}}",
-        *byline,
+        *(inline(text(line)) for line in document.bylines),
         *block_sources(document.blocks, iter(pictures)),
         "\\label{ess:end}\n\\end{document}\n",
     ]
@@ -115,11 +113,10 @@ def _plain_stem(path: Path) -> str:
 
 
 def _warn_of_code_points(characters: set[str]) -> None:
-    if lacking := sorted(characters):
-        named = ", ".join(f"{c * c.isprintable()} (U+{ord(c):04X})".strip() for c in lacking[:_MOST_NAMED])
+    if characters:
         warnings.warn(
-            f"pdflatex may have no glyph for {named}{' and more' * (len(lacking) > _MOST_NAMED)}, and then "
-            "prints the code point. Compile the .tex file with xelatex or lualatex, or rename the labels.",
+            f"pdflatex may have no glyph for {spelled_out(characters)}, and then prints the code point. "
+            "Compile the .tex file with xelatex or lualatex, or rename the labels.",
             EssReportWarning,
             stacklevel=2,
         )

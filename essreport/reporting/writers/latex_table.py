@@ -1,7 +1,7 @@
 """A table in booktabs. Its columns have fixed shares of the line, so it fits whatever the page and font."""
 
 import math
-from collections.abc import Iterable, Iterator, Sequence
+from collections.abc import Iterable, Sequence
 
 from essreport.reporting.document import Table, Text, plain, spaced
 from essreport.reporting.writers.latex_text import LONGEST_IN_CELL, inline, narrowest, width
@@ -56,15 +56,8 @@ def _spanning(widths: Sequence[float], start: int, stop: int, side: str, content
     return rf"\multicolumn{{{stop - start}}}{{{layout}}}{{{content}}}"
 
 
-def _spans(table: Table) -> Iterator[tuple[Text, int, int]]:
-    start = 0
-    for title, columns in table.spanners:
-        yield title, start, start + columns
-        start += columns
-
-
 def _spanners(table: Table, widths: Sequence[float]) -> list[str]:
-    spans = list(_spans(table))
+    spans = table.spans
     cells = [_spanning(widths, start, stop, "Centre", _cell(title), "b") for title, start, stop in spans]
     rules = [
         rf"\cmidrule({'l' * (start > 0)}{'r' * (stop < len(widths))}){{{start + 1}-{stop}}}"
@@ -94,7 +87,7 @@ def _widths(table: Table) -> list[float]:
         indent = _INDENT if at and not column.numeric else 0
         least.append(indent + max(body, narrowest(title), 1))
         wanted.append(indent + max(whole, min(width(title), _WRAPS_WELL)))
-    for runs, start, stop in _spans(table):
+    for runs, start, stop in table.spans:
         for sizes, need in ((least, narrowest(plain(runs))), (wanted, width(plain(runs)) / 2)):
             lacking = max(need - _across(sizes[start:stop]), 0)
             sizes[start:stop] = [size + lacking / (stop - start) for size in sizes[start:stop]]

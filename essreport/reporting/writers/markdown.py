@@ -46,9 +46,8 @@ def write_markdown(
     def caption(block: Table | Figure) -> str:
         return inline(text(Run(f"{block.label}.", "strong"), " ", block.caption))
 
-    byline = [Paragraph(text(part)) for part in (", ".join(document.authors), document.date) if part]
     parts, pictures = [], []
-    for block in (Heading(0, text(document.title), ""), *byline, *document.blocks):
+    for block in document.titled_blocks:
         match block:
             case Heading():
                 parts.append(f"{'#' * min(heading_level + block.level, 6)} {inline(block.text)}")
@@ -57,20 +56,15 @@ def write_markdown(
             case Bullets():
                 parts.append("\n".join(f"- {line(item)}" for item in block.items))
             case Table():
-                notes = [" ".join(map(line, block.notes))] if block.notes else []
+                grid, title = _table(block, inline), inline(block.caption)
                 if numberer == "quarto":
-                    titled = [
-                        _table(block, inline),
-                        f": {inline(block.caption)} {{#{_quarto_id(number_of(block))}}}",
-                    ]
+                    parts += [grid, f": {title} {{#{_quarto_id(number_of(block))}}}"]
                 elif numberer == "bookdown":
-                    titled = [
-                        f"Table: (\\#{number_of(block)}) {inline(block.caption)}",
-                        _table(block, inline),
-                    ]
+                    parts += [f"Table: (\\#{number_of(block)}) {title}", grid]
                 else:
-                    titled = [caption(block), _table(block, inline)]
-                parts += [*titled, *notes]
+                    parts += [caption(block), grid]
+                if block.notes:
+                    parts.append(" ".join(map(line, block.notes)))
             case Figure() if numberer:
                 parts.append(_numbered_figure(block, inline(block.caption), numberer))
             case Figure():

@@ -38,13 +38,11 @@ def _table(table: Table) -> list[str]:
     titles = [column.title for column in table.columns]
     rows = [list(map(_plain, row)) for row in (titles, *table.rows)]
     widths = [max(map(cell_len, column)) for column in zip(*rows)]
-    spanners, start = [], 0
-    for spanner in table.spanners:
-        title, stop = _plain(spanner.title), start + spanner.columns
-        room = sum(widths[start:stop]) + len(_GAP) * (spanner.columns - 1)
+    spanners = []
+    for runs, start, stop in table.spans:
+        title, room = _plain(runs), sum(widths[start:stop]) + len(_GAP) * (stop - start - 1)
         widths[start] += max(cell_len(title) - room, 0)
         spanners.append(_padded(title, room, right=True))
-        start = stop
     lines = [
         _GAP.join(_padded(c, w, column.numeric) for c, w, column in zip(row, widths, table.columns))
         for row in rows

@@ -24,7 +24,7 @@ def typeset(document: Document) -> tuple[bytes, set[str]]:
     values = {
         "title": document.title,
         "authors": document.authors,
-        "bylines": list(filter(None, [", ".join(document.authors), document.date])),
+        "bylines": document.bylines,
         "paper": document.paper,
         "blocks": blocks,
     }
@@ -60,7 +60,7 @@ def _blocks(document: Document) -> Iterator[dict[str, Any]]:
                 values["sticky"] = block.role == "lead" or _continues(following)
             case Table():
                 values["columns"] = [column._asdict() for column in block.columns]
-                values["spanners"] = [spanner._asdict() for spanner in block.spanners]
+                values["spanners"] = [(title, [*range(start, stop)]) for title, start, stop in block.spans]
             case Figure():
                 values["svg"] = values.pop("picture").svg.decode()
         yield values | {"whole": floats.stays_whole(block)}

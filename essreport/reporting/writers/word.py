@@ -4,7 +4,6 @@ import io
 import zipfile
 from collections.abc import Iterable
 from functools import partial
-from itertools import islice
 from typing import Any
 from xml.sax.saxutils import escape
 
@@ -61,7 +60,7 @@ def write_word(document: Document) -> bytes:
     word = docx.Document()
     _set_up(word, document)
     _append(word.add_paragraph(style="Title"), text(document.title))
-    for line in filter(None, (", ".join(document.authors), document.date)):
+    for line in document.bylines:
         _append(word.add_paragraph(), text(line))
     for block in document.blocks:
         match block:
@@ -176,8 +175,7 @@ def _table_xml(table: Table) -> str:
     # Text must stand off the numbers before it.
     indented = '<w:ind w:left="160"/>' + _LEFT
     layouts = [_RIGHT if c.numeric else indented if at else _LEFT for at, c in enumerate(table.columns)]
-    unspanned = iter(widths)
-    spanners = [cell(title, sum(islice(unspanned, n)), _CENTRED, n, head=True) for title, n in table.spanners]
+    spanners = [cell(title, sum(widths[a:b]), _CENTRED, b - a, head=True) for title, a, b in table.spans]
     titles = [cell(c.title, w, layout, head=True) for c, w, layout in zip(table.columns, widths, layouts)]
     rows, short = [row(cells, head=True) for cells in (spanners, titles) if cells], table.short
     for index, cells in enumerate(table.rows):
