@@ -85,3 +85,4 @@ def test_failed_draws_stop_the_likelihood_until_a_subset_leaves_them_out():
     assert (
         "40 draws for 2 individuals. Left out for lying outside the subset (solved=yes): 1 draw." in page.text
     )
+    assert "set to zero" not in page.text  # A zero among 21 draws would make it 2 log 8.4.

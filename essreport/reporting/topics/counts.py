@@ -66,7 +66,7 @@ def counted_section(page: Composer, view: View, counted: str, found: Sequence[Fi
         if study.layout == "intervals":
             why = "covering none of the chosen times"
         sentences.append(f"{count(left_out, 'row')} {why} {'was' if left_out == 1 else 'were'} left out.")
-    if outside := study.rows_outside_subset:
+    if (outside := study.rows_outside_subset) and not study.importance:  # Draws are left out instead.
         sentences.append(f"The weight was set to zero in {count(outside, 'row')} outside the chosen subset.")
     if footer := study.options.footer:
         sentences.append(
