@@ -34,6 +34,12 @@ class Cells(NamedTuple):
     spanner: str = ""
 
 
+class Reference(NamedTuple):
+    cited_as: str
+    """As the methods name it, such as "Kish 1965". The list is in this order."""
+    text: str
+
+
 def under(spanner: str, *columns: Cells) -> list[Cells]:
     return [column._replace(spanner=spanner) for column in columns]
 

@@ -8,7 +8,7 @@ from essreport.analysis.topics import rank_of, topic_of, topics_of
 from essreport.model.result import Analysis, Finding
 from essreport.model.topics import KINDS, kind_of
 from essreport.options import DocumentOptions
-from essreport.reporting.composer import Composer, point
+from essreport.reporting.composer import Composer, Reference, point
 from essreport.reporting.document import (
     Block,
     Document,
@@ -21,8 +21,7 @@ from essreport.reporting.document import (
     spaced,
 )
 from essreport.reporting.names import Names, People, check_renames
-from essreport.reporting.record import provenance_section
-from essreport.reporting.references import KISH
+from essreport.reporting.provenance import provenance_section
 from essreport.reporting.topics import module_of
 from essreport.reporting.view import View
 
@@ -32,6 +31,7 @@ _PARAGRAPH_LENGTH = 250
 _DECISION = "next-step"
 """The finding that ends page one, however many others there are."""
 _MOST_ON_PAGE_ONE, _FEWEST_PER_ANALYSIS = 6, 2
+_KISH = Reference("Kish 1965", "Kish L. Survey Sampling. New York: Wiley; 1965.")
 
 
 def labels_of(analyses: Sequence[Analysis]) -> list[str]:
@@ -49,11 +49,7 @@ def compose(analyses: Sequence[Analysis], options: DocumentOptions) -> Document:
     page.heading("Main findings")
     most, untold = max(_MOST_ON_PAGE_ONE // len(views), _FEWEST_PER_ANALYSIS), []
     for view, label in zip(views, labels):
-        first = [f for f in view.findings if rank_of(f, view.study) >= _LEAST_FOR_PAGE_ONE]
-        leading = [finding for finding in first if not finding.numbers.get("secondary")]
-        first = leading + [f for f in first if f not in leading][: max(_FEWEST_ON_PAGE_ONE - len(leading), 0)]
-        closing = [finding for finding in first if finding.code == _DECISION]
-        first = [finding for finding in first if finding not in closing][: most - len(closing)] + closing
+        first = _for_page_one(view, most)
         untold.append([finding for finding in view.findings if finding not in first])
         page.say(Run(f"{label}.", "strong") if several else "", view.scope)
         page.bullets(view.sentences(first), findings=True)
@@ -94,6 +90,17 @@ def summarize(analysis: Analysis, people: People = "alias", rename: Sequence[str
     page.bullets(view.sentences(view.findings), findings=True)
     page.say(*analysis.study.description.notes)
     return tuple(page.blocks)
+
+
+def _for_page_one(view: View, most: int) -> list[Finding]:
+    """Secondary findings only fill up a list that would be too short."""
+    ranked = [finding for finding in view.findings if rank_of(finding, view.study) >= _LEAST_FOR_PAGE_ONE]
+    first = [finding for finding in ranked if not finding.numbers.get("secondary")]
+    first += [finding for finding in ranked if finding not in first][
+        : max(_FEWEST_ON_PAGE_ONE - len(first), 0)
+    ]
+    closing = [finding for finding in first if finding.code == _DECISION]
+    return [finding for finding in first if finding not in closing][: most - len(closing)] + closing
 
 
 def _parts(view: View, part: str) -> dict[str, Callable]:
@@ -175,4 +182,4 @@ def _methods_section(page: Composer, views: Sequence[View], options: DocumentOpt
 
 def _references_section(page: Composer, views: Sequence[View]) -> None:
     page.heading("References")
-    page.bullets(reference.text for reference in sorted({KISH, *chain(*_gathered(views, "references"))}))
+    page.bullets(reference.text for reference in sorted({_KISH, *chain(*_gathered(views, "references"))}))

@@ -1,5 +1,7 @@
 """What the appendix says of each topic of the analysis, in a module of the same name.
 
+`sampling` and `outcome_tables` are no topics: they hold what several topics share.
+
 A module has a sentence for each of its findings: the function `ess_drop(finding, numbers, names)` words
 the code "ess-drop". It defines whichever of these it needs:
 

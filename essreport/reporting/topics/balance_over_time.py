@@ -11,12 +11,11 @@ from essreport.analysis.thresholds import FEW_CONTRIBUTORS, IMBALANCE
 from essreport.analysis.topics.balance_over_time import judged_times
 from essreport.model.result import Finding
 from essreport.reporting import numbers
-from essreport.reporting.composer import Cells, Composer, citing, under
+from essreport.reporting.composer import Cells, Composer, Reference, citing, under
 from essreport.reporting.document import Figure
 from essreport.reporting.figures.picture import GREY_STYLE, LazyPicture, Panel, Series
 from essreport.reporting.names import Names
 from essreport.reporting.numbers import ess, fixed
-from essreport.reporting.references import Reference
 from essreport.reporting.topics.balance import labelled, numerator_note
 from essreport.reporting.view import MOST_ROWS, View
 

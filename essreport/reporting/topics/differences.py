@@ -17,8 +17,17 @@ from essreport.reporting.document import Figure, Table, Text, maths
 from essreport.reporting.figures.picture import LazyPicture, Panel, Series
 from essreport.reporting.names import Names
 from essreport.reporting.numbers import fixed, known
-from essreport.reporting.topics.individuals import MOST_LISTED, alone, leads_with_differences, set_cells
-from essreport.reporting.topics.likelihood import M2LL, MOST_ROWS, small, small_column
+from essreport.reporting.topics.sampling import (
+    LEAST_PRINTED,
+    M2LL,
+    MOST_LISTED,
+    MOST_SET_ROWS,
+    error_cells,
+    has_individuals,
+    leads_with_differences,
+    set_cells,
+    small,
+)
 from essreport.reporting.view import DATA_FILE, View
 
 
@@ -33,7 +42,7 @@ def _gap(f: Finding, x: Any, names: Names) -> str:
 
 
 def _against_error(x: Any) -> str:
-    if not (x.beyond and known(x.z)) or x.mcse < 0.001:
+    if not (x.beyond and known(x.z)) or x.mcse < LEAST_PRINTED:
         size = "more than" if x.beyond else "within"
         return f"Allowing for bias, that is {size} {Z_LIMIT} times its Monte Carlo error of {small(x.mcse)}"
     return f"Allowing for bias, that is {fixed(abs(x.z), 1)} times its Monte Carlo error of {small(x.mcse)}"
@@ -107,7 +116,7 @@ def different_individuals(f: Finding, x: Any, names: Names) -> str:
 
 def _largest(view: View) -> tuple[pd.DataFrame, str]:
     """The individuals who differ most in the pair that stands out, and what is taken from what."""
-    if alone([view]) or not (pair := leading_pair(view)):
+    if not has_individuals(view) or not (pair := leading_pair(view)):
         return pd.DataFrame(), ""
     own = rows_of_set(view.tables["individual_differences"], pair["set"])
     rows = pd.concat(
@@ -119,10 +128,8 @@ def _largest(view: View) -> tuple[pd.DataFrame, str]:
 
 
 def headline_figure(page: Composer, view: View) -> Figure | None:
-    return _figure(page, view) if leads_with_differences(view) else None
-
-
-def _figure(page: Composer, view: View) -> Figure | None:
+    if not leads_with_differences(view):
+        return None
     rows, which = _largest(view)
     if rows.empty:
         return None
@@ -141,16 +148,17 @@ def _figure(page: Composer, view: View) -> Figure | None:
 def _columns(rows: pd.DataFrame) -> list[Cells]:
     return [
         Cells("Difference", numbers.fixed_column(rows["difference"], 2, sign=True)),
-        Cells("Monte Carlo standard error", small_column(rows["mcse"])),
+        error_cells(rows),
         Cells(
-            maths("*z*"), numbers.fixed_column(rows["z"].where(floats(rows["mcse"]) >= 0.001), 1, sign=True)
+            maths("*z*"),
+            numbers.fixed_column(rows["z"].where(floats(rows["mcse"]) >= LEAST_PRINTED), 1, sign=True),
         ),
     ]
 
 
 def _table(page: Composer, view: View) -> Table:
     pairs = view.each_set("set_differences")
-    rows = pairs.loc[pairs["z"].abs().fillna(-1).nlargest(MOST_ROWS).index.sort_values()]
+    rows = pairs.loc[pairs["z"].abs().fillna(-1).nlargest(MOST_SET_ROWS).index.sort_values()]
     return page.table(
         f"Difference in {M2LL} from {view.names.the_set(view.study.sets[0].name)}.",
         [set_cells(view, rows["set"]), *_columns(rows)],
@@ -198,5 +206,5 @@ def methods(views: Sequence[View]) -> Iterator[Text]:
             "Each later set of draws was compared with the first, and taken to be independent of it, so that"
             " the squared errors add. A difference was remarked on if, with each set’s bias taken off, it"
             f" exceeded {Z_LIMIT} times its"
-            f" error.{bound * any(of_one_number(v.study) and not alone([v]) for v in compared)}"
+            f" error.{bound * any(of_one_number(v.study) and has_individuals(v) for v in compared)}"
         )

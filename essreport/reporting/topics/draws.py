@@ -4,8 +4,7 @@ from collections.abc import Iterator, Sequence
 
 from essreport.errors import count
 from essreport.model.result import Finding
-from essreport.reporting.composer import Composer
-from essreport.reporting.references import Reference
+from essreport.reporting.composer import Composer, Reference
 from essreport.reporting.topics import counts
 from essreport.reporting.view import View
 

@@ -16,7 +16,13 @@ from essreport.reporting.document import Figure
 from essreport.reporting.figures.picture import LazyPicture, Panel, Series
 from essreport.reporting.names import Names, listed, opening
 from essreport.reporting.numbers import fixed
-from essreport.reporting.topics.individuals import MOST_LISTED, alone, for_set, set_cells, sets_drawn
+from essreport.reporting.topics.sampling import (
+    MOST_LISTED,
+    for_set,
+    has_individuals,
+    set_cells,
+    sets_drawn,
+)
 from essreport.reporting.view import View
 
 _WORDS = {name: name.replace("_", " ") for name in FAULTS}
@@ -57,7 +63,7 @@ def _own(view: View) -> pd.DataFrame:
 
 def _figure(page: Composer, view: View) -> Figure | None:
     by_effect = _own(view).groupby("effect", observed=True)
-    if not view.has("effect-missed") or alone([view]) or not len(by_effect):
+    if not view.has("effect-missed") or not has_individuals(view) or not len(by_effect):
         return None
     panels = [
         Panel(
@@ -87,11 +93,11 @@ def section(page: Composer, view: View, found: Sequence[Finding]) -> None:
     groups = rows[rows["set"].isin(sets)].groupby(["set", "effect"], observed=True)
     each = groups[["shift", "spread"]].median().join(groups[FAULTS].sum()).reset_index()
     columns = [*[set_cells(view, each["set"])] * (len(sets) > 1), _effect_cells(view, each)]
-    if alone([view]):
-        columns += _measures(each)
-    else:
+    if has_individuals(view):
         counts = (Cells(opening(words), numbers.fixed_column(each[name])) for name, words in _WORDS.items())
         columns += under("Median", *_measures(each)) + under("Individuals", *counts)
+    else:
+        columns += _measures(each)
     table = page.table(
         f"Fit of the proposal to each random effect{for_set(view, _set(view)) * (len(sets) == 1)}.",
         columns,
@@ -101,7 +107,7 @@ def section(page: Composer, view: View, found: Sequence[Finding]) -> None:
     own, worst = _own(view), None
     own = own.sort_values("effect")
     shifted = leading(own, MOST_LISTED // 2, np.where(own["off_centre"], -own["distance"], np.nan))
-    if len(shifted) and not alone([view]):
+    if len(shifted) and has_individuals(view):
         columns = [view.people(shifted), _effect_cells(view, shifted), *_measures(shifted)]
         worst = page.table(f"The largest shifts{for_set(view, _set(view))}.", columns, view.alias_note)
     figure = _figure(page, view)

@@ -10,14 +10,13 @@ from essreport.analysis.keyed import floats
 from essreport.analysis.topics.events import FEW_EVENTS, INFLUENTIAL_SHARE, by_cell, contrast, is_reliable
 from essreport.errors import count
 from essreport.model.result import Finding
-from essreport.reporting import answers, numbers
-from essreport.reporting.answers import CALLED, in_words, points
-from essreport.reporting.composer import Cells, Composer, citing, point, under
+from essreport.reporting import numbers
+from essreport.reporting.composer import Cells, Composer, Reference, citing, point, under
 from essreport.reporting.document import Figure, Table, Text
+from essreport.reporting.estimates import CALLED, in_words, measure_columns, points
 from essreport.reporting.figures.picture import Curve, LazyPicture
 from essreport.reporting.names import Names, listed, opening
 from essreport.reporting.numbers import DASH, ess, percent
-from essreport.reporting.references import Reference
 from essreport.reporting.view import MOST_ROWS, View, thinned
 
 _MOST_CURVES, _MOST_STEPS, _MOST_TICKS = 6, 600, 8
@@ -113,7 +112,7 @@ def _events_table(page: Composer, view: View) -> Table:
     notes = ["Effective: the ESS of the events’ weights.", largest]
     if any(risks):
         sizes = np.where([is_reliable(view, c) for c in cells], _column(risks, "effective_size"), np.nan)
-        columns += [*answers.columns("risk", risks), Cells("Effective size", numbers.ess_column(sizes))]
+        columns += [*measure_columns("risk", risks), Cells("Effective size", numbers.ess_column(sizes))]
         notes.append(
             "SE: robust standard error. Effective size: the number of unweighted people, all followed to the "
             f"end, who would be as precise. Under {FEW_EVENTS} effective events it is not given, and the SE "
@@ -137,7 +136,7 @@ def _contrasts_table(page: Composer, view: View) -> Table | None:
         return None
     shown = []
     for row in rows:
-        estimate, error = (column.values[0] for column in answers.columns(row["measure"], [row]))
+        estimate, error = (column.values[0] for column in measure_columns(row["measure"], [row]))
         is_ratio = row["measure"] == "log_hazard_ratio"
         title = "Hazard ratio" if is_ratio else "Risk difference (percentage points)"
         shown.append((title, estimate, error if error == DASH else f"{error}" if is_ratio else f"SE {error}"))

@@ -17,8 +17,15 @@ from essreport.reporting.document import Figure, Text, maths
 from essreport.reporting.figures.picture import LazyPicture, Panel, Series, Timeline
 from essreport.reporting.names import Names, opening
 from essreport.reporting.numbers import ess, fixed
-from essreport.reporting.topics.individuals import alone, for_set, set_cells, sets_drawn
-from essreport.reporting.topics.likelihood import M2LL, small_column
+from essreport.reporting.topics.sampling import (
+    M2LL,
+    error_cells,
+    for_set,
+    has_individuals,
+    likelihood_cells,
+    set_cells,
+    sets_drawn,
+)
 from essreport.reporting.view import View
 
 
@@ -40,9 +47,9 @@ def _sets(view: View) -> list[tuple[str, int]]:
 
 
 def _fractions(view: View) -> dict[str, str]:
-    if alone([view]):
-        return {"fraction_median": "ESS per draw"}
-    return {"fraction_median": "Median ESS per draw", "fraction_min": "Lowest ESS per draw"}
+    if has_individuals(view):
+        return {"fraction_median": "Median ESS per draw", "fraction_min": "Lowest ESS per draw"}
+    return {"fraction_median": "ESS per draw"}
 
 
 def _figure(page: Composer, view: View) -> Figure | None:
@@ -75,7 +82,7 @@ def _figure(page: Composer, view: View) -> Figure | None:
 
 
 def headline_figure(page: Composer, view: View) -> Figure | None:
-    return _figure(page, view) if alone([view]) else None
+    return None if has_individuals(view) else _figure(page, view)
 
 
 def has_section(view: View) -> bool:
@@ -91,16 +98,16 @@ def section(page: Composer, view: View, found: Sequence[Finding]) -> None:
         *(Cells(title, numbers.fraction_column(rows[name])) for name, title in _fractions(view).items()),
     ]
     if has_level(view.study):
-        columns.append(Cells(maths("−2 log *L*"), numbers.fixed_column(rows["minus2_log_likelihood"], 2)))
+        columns.append(likelihood_cells(rows))
     if is_of_likelihood(view.study):
-        columns.append(Cells("Monte Carlo standard error", small_column(rows["mcse"])))
-    whose = "the" if alone([view]) else "each individual’s"
+        columns.append(error_cells(rows))
+    whose = "each individual’s" if has_individuals(view) else "the"
     table = page.table(
         f"Results from {whose} first draws{for_set(view, lowest_set(view)) * (len(_sets(view)) == 1)}.",
         columns,
         dash="that some draws have no ESS",
     )
-    figure = _figure(page, view) if view.has("ess-growth") and not alone([view]) else None
+    figure = _figure(page, view) if view.has("ess-growth") and has_individuals(view) else None
     page.say(
         f"{citing('repeat', table, figure)} the analysis on the first draws alone. With a sound proposal the"
         " ESS per draw stays"
@@ -114,7 +121,7 @@ def methods(views: Sequence[View]) -> Iterator[Text]:
     if any(map(has_section, views)):
         yield maths(
             "The analysis was repeated on the first *M*/16, *M*/8, …, *M* draws, where those were at least"
-            f" 20{', with the smallest *M* of any individual' * (not alone(views))}. A low ESS was said to"
+            f" 20{', with the smallest *M* of any individual' * has_individuals(*views)}. A low ESS was said to"
             f" persist if the lowest ended below {LOW_FRACTION:.2f} per draw, and had fallen or had grown"
             " less than the root of the number of draws."
         )

@@ -4,11 +4,10 @@ from collections.abc import Iterable, Iterator, Sequence
 from typing import Any
 
 import numpy as np
-import pandas as pd
 
 from essreport.analysis.keyed import floats, rows_of_set
 from essreport.analysis.sample import is_of_likelihood
-from essreport.analysis.topics.individuals import BAND_EDGES, QUANTILES, summaries
+from essreport.analysis.topics.individuals import BAND_EDGES, QUANTILES
 from essreport.errors import count
 from essreport.model.result import Finding
 from essreport.reporting import numbers
@@ -17,12 +16,16 @@ from essreport.reporting.document import Figure, Table, Text, maths
 from essreport.reporting.figures.picture import Curve, LazyPicture, Series
 from essreport.reporting.names import Names, listed, opening
 from essreport.reporting.numbers import ess, fixed, fraction, span
+from essreport.reporting.topics.sampling import (
+    MOST_POINTS,
+    drawn_for,
+    has_individuals,
+    leads_with_differences,
+    set_rows,
+    sets_drawn,
+)
 from essreport.reporting.view import QUANTILE_TITLES, View
 
-MOST_LISTED = 10
-MOST_POINTS = 400
-MOST_SETS = 4
-"""The most that stand side by side."""
 _UNDEFINED = {"n_all_zero": "No ESS: all weights zero", "n_invalid": "No ESS: an invalid weight"}
 
 
@@ -65,56 +68,11 @@ def undefined_individuals(f: Finding, x: Any, names: Names) -> str:
     )
 
 
-def alone(views: Sequence[View]) -> bool:
-    """Whether there is only a set of draws for the whole population, and so no individual to speak of."""
-    return all(view.study.people == 1 for view in views)
-
-
-def sets_drawn(view: View, one: str | None = None) -> list[tuple[str, int]]:
-    """Each with its style. Of many, only this one or the one in focus."""
-    if not 1 < len(view.study.sets) <= MOST_SETS:
-        return [(one or view.focus, 0)]
-    return [(name, style) for style, (name, _) in enumerate(view.study.sets, 1)]
-
-
-def drawn_for(view: View) -> str:
-    return f"{view.for_focus}, which has the lowest median" if len(view.study.sets) > MOST_SETS else ""
-
-
-def for_set(view: View, name: str) -> str:
-    """For a caption, if there are several sets."""
-    return f", for {view.names.the_set(name)}" * (len(view.study.sets) > 1)
-
-
-def set_cells(view: View, sets: Iterable[str]) -> Cells:
-    title = {"runs": "Run", "proposals": "Proposal", "models": "Model"}.get(
-        view.study.sets_are or "", "Weights"
-    )
-    return Cells(title, [view.names.set(name) for name in sets], numeric=False)
-
-
-def set_rows(view: View, most: int = MOST_SETS) -> tuple[pd.DataFrame, Cells, str]:
-    """The sets' summaries. Of too many: the lowest, the middle and the highest."""
-    rows, note = summaries(view), ""
-    if len(rows) > most:
-        order = np.argsort(floats(rows["fraction_p50"]), kind="stable")
-        rows = rows.iloc[order[[0, (len(order) - 1) // 2, -1]]]
-        note = (
-            f"Of {len(order):,} {view.names.sets_are}, those with the lowest, the middle and the highest "
-            "median are shown."
-        )
-    return rows, set_cells(view, rows["set"]), note
-
-
 def _counts(view: View, table: str, name: str, edges: Iterable[float]) -> np.ndarray:
     """One set's number of individuals in the bins that start at `edges`."""
     rows = rows_of_set(view.tables[table], name)
     counts = dict(zip(rows["lower"], floats(rows["individuals"])))
     return np.array([counts.get(lower, np.nan) for lower in edges])
-
-
-def leads_with_differences(view: View) -> bool:
-    return not alone([view]) and (view.has("sets-disagree") or view.has("models-compared"))
 
 
 def headline_figure(page: Composer, view: View) -> Figure | None:
@@ -176,11 +134,11 @@ def _bands_table(page: Composer, view: View) -> Table:
 
 
 def summary(page: Composer, view: View) -> list[Table]:
-    return [_quantile_table(page, view)] if view.study.people != 1 else []
+    return [_quantile_table(page, view)] if has_individuals(view) else []
 
 
 def has_section(view: View) -> bool:
-    return view.has("ess-distribution") and not alone([view])
+    return view.has("ess-distribution") and has_individuals(view)
 
 
 def section(page: Composer, view: View, found: Sequence[Finding]) -> None:
@@ -203,7 +161,7 @@ def caveats(views: Sequence[View]) -> Iterator[Text]:
 
 def methods(views: Sequence[View]) -> Iterator[Text]:
     zeros = "Draws with a weight of zero count towards *M*, and the ESS per draw is ESS/*M*."
-    if alone(views):
+    if not has_individuals(*views):
         yield maths(
             f"For importance sampling, the ESS was computed from the weights of all *M* draws. {zeros}"
         )

@@ -1,6 +1,6 @@
 """Importance sampling: the Monte Carlo error of the likelihood."""
 
-from collections.abc import Iterable, Iterator, Sequence
+from collections.abc import Iterator, Sequence
 from typing import Any
 
 from essreport.analysis.keyed import floats, leading, rows_of_set
@@ -11,25 +11,23 @@ from essreport.reporting import numbers
 from essreport.reporting.composer import Cells, Composer, point
 from essreport.reporting.document import Text, maths
 from essreport.reporting.names import Names, opening
-from essreport.reporting.numbers import as_given, fixed, known, percent, significant
-from essreport.reporting.topics.individuals import MOST_LISTED, alone, for_set, set_rows
+from essreport.reporting.numbers import as_given, fixed, percent
+from essreport.reporting.topics.sampling import (
+    LEAST_PRINTED,
+    M2LL,
+    MOST_LISTED,
+    MOST_SET_ROWS,
+    error_cells,
+    for_set,
+    has_individuals,
+    likelihood_cells,
+    set_rows,
+    small,
+    small_column,
+)
 from essreport.reporting.view import View
 
-MOST_ROWS = 24
-M2LL = "−2\u00a0log\u00a0L"
-_LEAST_PRINTED, _BIAS_WORTH_WORDS = 0.001, 0.05
-
-
-def small(value: Any) -> str:
-    """An error or a bias, which for an exact proposal is mere rounding."""
-    return f"under {_LEAST_PRINTED}" if known(value) and value < _LEAST_PRINTED else significant(value, 2)
-
-
-def small_column(values: Iterable[Any]) -> list[str]:
-    values = list(values)
-    tiny = [known(value) and value < _LEAST_PRINTED for value in values]
-    shown = numbers.column((None if hide else value for hide, value in zip(tiny, values)), 2)
-    return [f"<{_LEAST_PRINTED}" if hide else text for hide, text in zip(tiny, shown)]
+_BIAS_WORTH_WORDS = 0.05
 
 
 def likelihood_error(f: Finding, x: Any, names: Names) -> str:
@@ -67,12 +65,12 @@ def has_section(view: View) -> bool:
 
 def section(page: Composer, view: View, found: Sequence[Finding]) -> None:
     page.heading("Monte Carlo error of the likelihood")
-    rows, sets, note = set_rows(view, MOST_ROWS)
+    rows, sets, note = set_rows(view, MOST_SET_ROWS)
     level = view.tables["likelihood"]["minus2_log_likelihood"].notna().any()
     columns = [
         *[sets] * (len(view.study.sets) > 1),
-        *[Cells(maths("−2 log *L*"), numbers.fixed_column(rows["minus2_log_likelihood"], 2))] * int(level),
-        Cells("Monte Carlo standard error", small_column(rows["mcse"])),
+        *[likelihood_cells(rows)] * int(level),
+        error_cells(rows),
     ]
     floors, remarks = (rows["n_high_k"] > 0) & rows["mcse"].notna(), []
     if rows["bias"].notna().any():
@@ -86,14 +84,14 @@ def section(page: Composer, view: View, found: Sequence[Finding]) -> None:
         remarks = [
             (
                 "Bias: by how much the estimate is expected to be too high; it has not been taken off. Draws "
-                f"needed: {'for each individual, ' * (not alone([view]))}to reach an error of {target}."
+                f"needed: {'for each individual, ' * has_individuals(view)}to reach an error of {target}."
             ),
             "≥: at least, since Pareto k is high." * bool(floors.any()),
         ]
-    what = "−2 log *L*, where *L* is the likelihood" + " of all individuals" * (not alone([view]))
+    what = "−2 log *L*, where *L* is the likelihood" + " of all individuals" * has_individuals(view)
     caption = f"Estimate of {what}, and its Monte Carlo error." if level else f"Monte Carlo error of {what}."
     total = page.table(maths(caption), columns, note, *remarks, dash="that some draws have no ESS")
-    least_precise = rows[rows["mcse"] >= _LEAST_PRINTED].nlargest(1, "mcse")["set"].tolist()
+    least_precise = rows[rows["mcse"] >= LEAST_PRINTED].nlargest(1, "mcse")["set"].tolist()
     name = (least_precise or [view.focus])[0]
     everyone, causes = rows_of_set(view.tables["individuals"], name), None
     worst = leading(everyone, MOST_LISTED // 2, -floats(everyone["variance_share"]))
@@ -118,7 +116,7 @@ def section(page: Composer, view: View, found: Sequence[Finding]) -> None:
 
 def caveats(views: Sequence[View]) -> Iterator[Text]:
     if any(map(has_section, views)):
-        grows = ", which grows faster than the error with the number of individuals" * (not alone(views))
+        grows = ", which grows faster than the error with the number of individuals" * has_individuals(*views)
         yield point(
             "The Monte Carlo error is itself an estimate.",
             "It comes from the same draws, and is too small if the proposal is too narrow. It leaves out the "
@@ -128,7 +126,7 @@ def caveats(views: Sequence[View]) -> Iterator[Text]:
 
 def methods(views: Sequence[View]) -> Iterator[Text]:
     if any(is_of_likelihood(view.study) for view in views):
-        whose, over = ("The", "") if alone(views) else ("An individual’s", "Σ")
+        whose, over = ("An individual’s", "Σ") if has_individuals(*views) else ("The", "")
         yield maths(
             f"{whose} log-likelihood is the logarithm of the mean weight. For independent draws its Monte"
             f" Carlo variance is *v* = 1/ESS − 1/*M*. {'Summing over individuals, the' if over else 'The'}"

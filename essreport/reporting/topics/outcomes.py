@@ -10,15 +10,15 @@ from essreport.analysis.topics.outcomes import FEW_DF, SMALL_ESS
 from essreport.errors import count
 from essreport.model.result import Finding
 from essreport.model.study import Study
-from essreport.reporting import mean_tables
-from essreport.reporting.composer import Composer, citing, point
+from essreport.reporting.composer import Composer, Reference, citing, point
 from essreport.reporting.document import Figure, Table, Text, Wording, maths, text
+from essreport.reporting.estimates import with_error
 from essreport.reporting.figures.picture import GREY_STYLE, LazyPicture, Panel, Series, set_style
-from essreport.reporting.mean_tables import WHY, groups_shown, term_name, with_error
 from essreport.reporting.names import Names, listed
 from essreport.reporting.numbers import as_given, ess, fixed, known
-from essreport.reporting.references import Reference
+from essreport.reporting.topics import outcome_tables
 from essreport.reporting.topics.design import unit_of
+from essreport.reporting.topics.outcome_tables import WHY, groups_shown, term_name
 from essreport.reporting.view import View
 
 _MOST_DOTS, _MOST_LINES = 16, 4
@@ -186,19 +186,22 @@ def _over_time(page: Composer, view: View, means: Means) -> Figure:
 
 
 def summary(page: Composer, view: View) -> list[Table]:
-    return list(mean_tables.estimate_tables(page, view, Means(view))) if has_section(view) else []
+    return list(outcome_tables.estimate_tables(page, view, Means(view))) if has_section(view) else []
 
 
 def section(page: Composer, view: View, found: Sequence[Finding]) -> None:
     page.heading("Precision of the outcomes")
     means = Means(view)
-    tables = list(mean_tables.estimate_tables(page, view, means))
+    tables = list(outcome_tables.estimate_tables(page, view, means))
     # The row of no truncation already has the difference.
     truncated = len(means.percents) > 1 and view.unequal
     covered = (
-        means.arms and truncated and not view.over_time and len(means.terms) <= mean_tables.MOST_TERMS_VARIED
+        means.arms
+        and truncated
+        and not view.over_time
+        and len(means.terms) <= outcome_tables.MOST_TERMS_VARIED
     )
-    difference = None if covered else mean_tables.difference_table(page, view, means)
+    difference = None if covered else outcome_tables.difference_table(page, view, means)
     page.say(
         f"{citing('give', *tables)} each estimate with the size of a simple random sample that would be as "
         "precise. Kish’s ESS, beside it, is what the inequality of the weights alone would leave.",
@@ -206,11 +209,11 @@ def section(page: Composer, view: View, found: Sequence[Finding]) -> None:
         *view.tell([finding for finding in found if finding.code != "truncated-difference"]),
     )
     page.add(*tables, difference)
-    if sets := mean_tables.sets_table(page, view, means):
+    if sets := outcome_tables.sets_table(page, view, means):
         page.say(f"{citing('show', sets)} how the estimates depend on the weights that are used.")
         page.add(sets)
     told = view.sentences([finding for finding in found if finding.code == "truncated-difference"])
-    if table := mean_tables.truncation_table(page, view, means):
+    if table := outcome_tables.truncation_table(page, view, means):
         page.say(
             f"{citing('show', table)} the price of truncating the weights: what the ESS gains has to be set "
             "against how far the estimate moves.",

@@ -11,7 +11,12 @@ from essreport.reporting import numbers
 from essreport.reporting.composer import Cells, Composer
 from essreport.reporting.names import Names, listed
 from essreport.reporting.numbers import fixed, fraction, known, significant, spread
-from essreport.reporting.topics.individuals import MOST_LISTED, MOST_SETS, alone
+from essreport.reporting.topics.sampling import (
+    M2LL,
+    MOST_LISTED,
+    MOST_SETS,
+    has_individuals,
+)
 from essreport.reporting.view import View
 
 
@@ -23,7 +28,7 @@ def ess_range(f: Finding, x: Any, names: Names) -> str:
     found, runs = f"the {_measure(names)} is {spread(x.median_fraction, fraction)}.", x.likelihood
     if runs.runs > 1:
         found += (
-            f" The estimate of −2\u00a0log\u00a0L runs from {fixed(runs.min, 2)} to {fixed(runs.max, 2)}, "
+            f" The estimate of {M2LL} runs from {fixed(runs.min, 2)} to {fixed(runs.max, 2)}, "
             f"with a standard deviation of {significant(runs.sd, 2)}, against a median Monte Carlo error of "
             f"{significant(runs.mcse, 2)}."
         )
@@ -38,7 +43,7 @@ def sets_compared(f: Finding, x: Any, names: Names) -> str:
     each = listed(f"{fraction(one.fraction_p50)} with {names.the_set(one.set)}" for one in x.each)
     if all(known(one.mcse) for one in x.each) and is_of_likelihood(names.study):
         errors = listed(significant(one.mcse, 2) for one in x.each)
-        each += f"; the Monte Carlo error of −2\u00a0log\u00a0L is {errors}"
+        each += f"; the Monte Carlo error of {M2LL} is {errors}"
     return f"The {_measure(names)} is {each}."
 
 
@@ -54,7 +59,7 @@ def low_in_every_set(f: Finding, x: Any, names: Names) -> str:
 
 
 def has_section(view: View) -> bool:
-    return (view.tables["across_sets"]["sets_low"] > 1).any() and not alone([view])
+    return (view.tables["across_sets"]["sets_low"] > 1).any() and has_individuals(view)
 
 
 def section(page: Composer, view: View, found: Sequence[Finding]) -> None:

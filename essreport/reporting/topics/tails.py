@@ -13,19 +13,19 @@ from essreport.analysis.topics.tails import NEARLY_EQUAL, WEIGHTY_SHARE
 from essreport.errors import count
 from essreport.model.result import Finding
 from essreport.reporting import numbers
-from essreport.reporting.composer import Cells, Composer, point
+from essreport.reporting.composer import Cells, Composer, Reference, point
 from essreport.reporting.document import Figure, Table, Text, Wording, maths
 from essreport.reporting.figures.picture import Curve, LazyPicture
 from essreport.reporting.names import Names, listed, opening
 from essreport.reporting.numbers import ess, fixed, fraction, known, percent
-from essreport.reporting.references import Reference
-from essreport.reporting.topics.individuals import (
+from essreport.reporting.topics.sampling import (
+    M2LL,
     MOST_LISTED,
     MOST_POINTS,
     MOST_SETS,
-    alone,
     drawn_for,
     for_set,
+    has_individuals,
     set_cells,
     sets_drawn,
 )
@@ -78,7 +78,7 @@ def high_pareto_k(f: Finding, x: Any, names: Names) -> str:
 
 
 def _lowest_table(page: Composer, view: View) -> Table:
-    name, single = lowest_set(view), alone([view])
+    name, single = lowest_set(view), not has_individuals(view)
     everyone = rows_of_set(view.tables["individuals"], name)
     undefined = leading(everyone, MOST_LISTED // 2, np.where(everyone["status"] != "ok", 0, np.nan))
     rows = pd.concat([undefined, leading(everyone, MOST_LISTED, floats(everyone["ess_fraction"]))])
@@ -112,7 +112,7 @@ def _heavy_table(page: Composer, view: View) -> Table | None:
     everyone = view.tables["individuals"]
     heavy = everyone[floats(everyone["pareto_k"]) > floats(everyone["k_threshold"])]
     sets = [own for _, own in heavy.groupby("set", observed=True)][:MOST_LISTED]
-    if not sets or alone([view]):
+    if not sets or not has_individuals(view):
         return None
     rows = pd.concat(leading(own, MOST_LISTED // len(sets), -floats(own["pareto_k"])) for own in sets)
     shares = Cells("Share of variance (%)", numbers.percent_column(rows["variance_share"]))
@@ -127,7 +127,7 @@ def _heavy_table(page: Composer, view: View) -> Table | None:
         ],
         f"Of {len(heavy):,} such values, {len(rows)} are shown, from the highest down; {DATA_FILE} them all."
         * (len(rows) < len(heavy)),
-        "Variance: the Monte Carlo variance of −2\u00a0log\u00a0L." * is_of_likelihood(view.study),
+        f"Variance: the Monte Carlo variance of {M2LL}." * is_of_likelihood(view.study),
     )
 
 
@@ -161,9 +161,11 @@ def summary(page: Composer, view: View) -> list[Table]:
 
 
 def section(page: Composer, view: View, found: Sequence[Finding]) -> None:
-    page.heading("The weights" if alone([view]) else "Individuals to look at")
+    page.heading("Individuals to look at" if has_individuals(view) else "The weights")
     table, heavy, figure = _lowest_table(page, view), _heavy_table(page, view), _pareto_figure(page, view)
-    what = "describes the draws" if alone([view]) else "lists the individuals whose draws are least effective"
+    what = "describes the draws"
+    if has_individuals(view):
+        what = "lists the individuals whose draws are least effective"
     spare = [finding for finding in found if finding.code == "high-pareto-k"][MOST_SETS:]
     page.say(
         f"{table.label} {what}" + (f", and {heavy.label} those with a heavy tail." if heavy else "."),
@@ -185,7 +187,7 @@ def caveats(views: Sequence[View]) -> Iterator[Text]:
 
 
 def methods(views: Sequence[View]) -> Iterator[Wording]:
-    if not alone(views):
+    if has_individuals(*views):
         limit = f"below {LOW_FRACTION:.2f} or below half of the median"
         yield f"An individual was called low if the ESS per draw was {limit}."
     yield maths(

@@ -9,9 +9,9 @@ from essreport.analysis.topics.truncation import answers, weakest
 from essreport.errors import count
 from essreport.model.result import Finding
 from essreport.reporting import numbers
-from essreport.reporting.answers import CALLED, columns, in_words
 from essreport.reporting.composer import Cells, Composer, citing
 from essreport.reporting.document import Table
+from essreport.reporting.estimates import CALLED, in_words, measure_columns
 from essreport.reporting.names import Names, opening
 from essreport.reporting.numbers import as_given, ess
 from essreport.reporting.view import View
@@ -53,7 +53,9 @@ def section(page: Composer, view: View, found: Sequence[Finding]) -> None:
         ),
     ]
     prices = [answers(view, percent) for percent in percents]
-    of_answers = [c for name in prices[0] for c in columns(name, [own.get(name, {}) for own in prices])]
+    of_answers = [
+        c for name in prices[0] for c in measure_columns(name, [own.get(name, {}) for own in prices])
+    ]
     of_ess, when = _ess_columns(view, percents)
     # The arms' names are headings here, and may need a table's whole width.
     apart = bool(of_answers) or sum(len(str(column.title)) for column in of_ess) > _MOST_CHARACTERS

@@ -6,7 +6,7 @@ from importlib import metadata
 from essreport.errors import EssReportError, EssReportWarning, option
 from essreport.reporting.document import Document
 from essreport.reporting.fonts import warn_of_missing_glyphs
-from essreport.reporting.record import naming_engine
+from essreport.reporting.provenance import naming_engine
 from essreport.support import helpers
 from essreport.support.pango import how_to_get_pango
 

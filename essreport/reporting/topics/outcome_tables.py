@@ -1,9 +1,7 @@
-"""The tables of outcomes' means, and how an estimate is printed beside its error."""
+"""The tables of the outcomes' means."""
 
-import math
 from collections.abc import Iterator, Sequence
 from itertools import product
-from typing import Any
 
 import numpy as np
 
@@ -12,7 +10,8 @@ from essreport.analysis.means import Means, compared_groups
 from essreport.reporting import numbers
 from essreport.reporting.composer import Cells, Composer, under
 from essreport.reporting.document import Table
-from essreport.reporting.numbers import as_given, known
+from essreport.reporting.estimates import with_error
+from essreport.reporting.numbers import as_given
 from essreport.reporting.view import View, thinned
 
 WHY = {
@@ -26,15 +25,6 @@ WHY = {
 _MOST_ROWS, _MOST_SETS, _MOST_ARMS = 48, 8, 3
 MOST_TERMS_VARIED = 3
 _SE = "SE: standard error."
-
-
-def with_error(values: Sequence[Any], errors: Sequence[Any]) -> list[str]:
-    """To the second digit of the smallest error."""
-    largest = max((abs(value) for value in values if known(value)), default=0)
-    smallest = min((error for error in errors if known(error) and error > 1e-7 * largest), default=0)
-    if not 1e-6 <= smallest < 1e9:
-        return numbers.column(values, 3, 1)
-    return numbers.fixed_column(values, max(1 - math.floor(math.log10(float(f"{smallest:.1e}"))), 0))
 
 
 def _by_term(term: np.ndarray, errors: np.ndarray, **columns: np.ndarray) -> list[Cells]:
