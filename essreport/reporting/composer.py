@@ -99,9 +99,10 @@ class Composer:
         self.blocks += filter(None, blocks)
 
     def table(
-        self, caption: Wording, columns: Sequence[Cells], *notes: Wording, dash: str = "undefined"
+        self, caption: Wording, wanted: Iterable[Cells | None], *notes: Wording, dash: str = "undefined"
     ) -> Table:
         """Numbered now, and placed with `add`, so that the text before it can name it."""
+        columns = list(filter(None, wanted))
         if self.suppressed:
             columns = [columns[0], *(_whole(c) for c in columns[1:] if set(c.values) - {DASH, ""})]
             dash = "that a number is hidden or undefined"
@@ -119,8 +120,9 @@ class Composer:
             tuple(text(note) for note in notes if note),
         )
 
-    def figure(self, caption: Wording, alt: str, picture: Picture) -> Figure:
-        return Figure(self._label("Figure"), text(caption), printable(alt), picture)
+    def figure(self, caption: Wording, alt: str, picture: Picture, *notes: str) -> Figure:
+        """The notes end its caption."""
+        return Figure(self._label("Figure"), spaced(caption, *notes), printable(alt), picture)
 
     def _label(self, kind: str) -> str:
         self._counts[kind] += 1

@@ -1,7 +1,7 @@
 """What the study's columns, labels and people are called in print."""
 
 import re
-from collections.abc import Iterable, Iterator
+from collections.abc import Iterable, Iterator, Sequence
 from typing import Any, Literal
 
 from essreport.errors import UsageError, count, nearest, option, quote
@@ -17,7 +17,7 @@ _CODE = re.compile(r"[-−+]?[\d.,]+|true|false", re.IGNORECASE)
 _DATE = re.compile(r"\d{4}-\d\d-\d\d($|T)")
 _OPERATOR = re.compile(r"( × | / |, )")
 
-_LONGEST_LABEL = 200
+_LONGEST_LABEL, _MOST_NAMED = 200, 5
 
 People = Literal["alias", "id", "both"]
 
@@ -92,6 +92,9 @@ class Names:
     def column(self, name: str) -> str:
         return shortened(self._renamed.get(name.strip(), name.strip()))
 
+    def columns(self, names: Sequence[str]) -> str:
+        return listed(map(self.column, names[:_MOST_NAMED]), len(names) - _MOST_NAMED)
+
     def value(self, column: str | None, value: Any) -> str:
         label = _text(value)
         return shortened(self._renamed.get(f"{column}:{label.replace('−', '-')}", label))
@@ -136,13 +139,21 @@ class Names:
         bare = label != self._group_label(value)
         return f"the group with {label}" if bare else f"the group “{label}”"
 
+    def in_group(self, value: Any) -> str:
+        """With its leading space, or nothing for the pooled cell."""
+        return "" if value is None else f" in {self.the_group(value)}"
+
     def where(self, cell: Any) -> str:
-        return ("" if cell.group is None else f" in {self.the_group(cell.group)}") + self.at(cell.time)
+        return self.in_group(cell.group) + self.at(cell.time)
 
     def denominator(self, cell: Any) -> str:
         """Of the cell's ESS fraction."""
         by_rows = self.study.options.denominator == "rows"
         return count(cell.rows, "row") if by_rows else count(cell.n, "contributor")
+
+    def ess_of(self, cell: Any) -> str:
+        """`11.8 of 76 contributors`."""
+        return f"{numbers.ess(cell.ess)} of {self.denominator(cell)}"
 
     def set(self, name: str) -> str:
         column = self.study.options.set

@@ -18,9 +18,10 @@ from essreport.reporting.composer import Cells
 from essreport.reporting.document import Text, maths
 from essreport.reporting.figures.picture import Timeline
 from essreport.reporting.names import Names
+from essreport.reporting.numbers import DASH
 from essreport.reporting.topics import sentence
 
-DATA_FILE = "the JSON and CSV results have"
+IN_JSON, IN_JSON_AND_CSV = "; the JSON result has them all", "; the JSON and CSV results have them all"
 NO_ESS = "undefined: no contributor has a positive weight"
 MOST_ROWS = 40
 QUANTILE_TITLES = {"min": "Min.", "p01": "1st", "max": "Max."} | {
@@ -37,6 +38,21 @@ def thinned(size: int, most: int, keep: Sequence[int] = ()) -> np.ndarray:
     keep = list(keep)[: most // 3]
     step = next(s for s in _ROUND_STEPS if size / s + len(keep) + 1 <= most)
     return np.unique(np.array([*range(0, size, step), size - 1, *keep]))
+
+
+def largest(values: np.ndarray, most: int) -> np.ndarray:
+    """The positions of those furthest from zero, in their own order."""
+    return np.sort(np.argsort(-np.abs(values), kind="stable")[:most])
+
+
+def some_shown(shown: int, total: int, things: str, which: str = "", rest: str = IN_JSON) -> str:
+    """A note, unless all are shown.
+
+    >>> some_shown(24, 130, "terms", "least balanced")
+    'Of 130 terms, the 24 least balanced are shown; the JSON result has them all.'
+    """
+    some = f"the {shown:,} {which}" if which else f"{shown:,}"
+    return f"Of {total:,} {things}, {some} {'is' if shown == 1 else 'are'} shown{rest}." * (shown < total)
 
 
 class View(Keyed):
@@ -99,7 +115,16 @@ class View(Keyed):
     @property
     def when(self) -> str:
         """For a caption: ` by month`, ` at month 0` or nothing."""
-        return f" by {self.names.time_name}" if self.over_time else self.names.at(self.place(0)["time"])
+        return f" by {self.names.time_name}" if self.over_time else self.at(0)
+
+    @property
+    def by_group(self) -> str:
+        """For a caption, after `when`."""
+        return f" {'and' if self.over_time else 'by'} {self.names.group_name}"
+
+    def at(self, time: int) -> str:
+        """` at month 12` for the position of that time, or nothing where the study has none."""
+        return self.names.at(self.place(time)["time"])
 
     def typical(self, column: str) -> np.ndarray:
         return self.spread(column)[1] if self.study.repeated else self.values(column)
@@ -120,12 +145,10 @@ class View(Keyed):
         return styles
 
     def groups_note(self, shown: Sequence[int]) -> str:
-        if len(shown) == len(self.groups) or len(self.groups) == 2:
+        if len(self.groups) == 2:
             return ""
-        return (
-            f"Of {len(self.groups) - 1:,} groups, the {len(shown) - 1} with the lowest ESS fraction are "
-            f"shown; {DATA_FILE} them all."
-        )
+        which = "with the lowest ESS fraction"
+        return some_shown(len(shown) - 1, len(self.groups) - 1, "groups", which, IN_JSON_AND_CSV)
 
     def times_shown(self, most: int) -> np.ndarray:
         """Among them are those that the findings name."""
@@ -136,9 +159,7 @@ class View(Keyed):
         return thinned(len(self.times), most, list(dict.fromkeys([self.horizon, *times])))
 
     def times_note(self, shown: np.ndarray) -> str:
-        if len(shown) == len(self.times):
-            return ""
-        return f"Of {self.names.visits(len(self.times))}, {len(shown):,} are shown; {DATA_FILE} them all."
+        return some_shown(len(shown), len(self.times), f"{self.names.visit}s", rest=IN_JSON_AND_CSV)
 
     @property
     def fraction_note(self) -> str:
@@ -146,8 +167,12 @@ class View(Keyed):
         return "Fraction: ESS over all rows, whatever their weight." if by_rows else ""
 
     def time_cells(self, times: pd.Series, title: str | None = None) -> Cells:
-        labels = [self.names.time(time) if pd.notna(time) else "–" for time in times]
+        labels = [self.names.time(time) if pd.notna(time) else DASH for time in times]
         return Cells(title or self.names.time_name, labels, numeric=self.times.dtype.kind in "if")
+
+    def times_at(self, positions: np.ndarray) -> Cells | None:
+        """A column only if the study has several times."""
+        return self.time_cells(self.times.iloc[positions]) if self.over_time else None
 
     def group_cells(self, cells: Sequence[int]) -> Cells:
         return Cells("Group", [self.group_name(cell) for cell in cells], numeric=False)

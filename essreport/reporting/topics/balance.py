@@ -12,11 +12,11 @@ from essreport.model.labels import plain_label
 from essreport.model.result import Finding
 from essreport.reporting import numbers
 from essreport.reporting.composer import Cells, Composer, citing, under
-from essreport.reporting.document import Figure, Text, maths, text
+from essreport.reporting.document import Figure, Table, Text, maths, text
 from essreport.reporting.figures.picture import GREY_STYLE, LazyPicture, Panel, Series, set_style
-from essreport.reporting.names import Names, listed
+from essreport.reporting.names import Names, opening
 from essreport.reporting.numbers import fixed, known
-from essreport.reporting.view import View
+from essreport.reporting.view import View, largest, some_shown
 
 _MOST_PLOTTED, _MOST_LISTED = 24, 120
 _MOST_GROUPS_WITH_MEANS = 3
@@ -42,7 +42,7 @@ def balance(f: Finding, x: Any, names: Names) -> str:
 
 
 def balance_unscalable(f: Finding, x: Any, names: Names) -> str:
-    covariates = listed(map(names.column, x.covariates[:5]), len(x.covariates) - 5)
+    covariates = names.columns(x.covariates)
     return (
         f"After weighting, the groups differ in {covariates}. No standardized difference can be given, since "
         "the standard deviation that would scale it is 0."
@@ -77,11 +77,8 @@ def without_weights(view: View) -> str:
 
 
 def _least_balanced(after: Series, most: int) -> tuple[np.ndarray, str]:
-    shown = np.sort(np.argsort(-np.abs(after.values), kind="stable")[:most])
-    note = (
-        f"Of {len(after.values):,} terms, the {most} least balanced are shown; the JSON result has them all."
-    )
-    return shown, note * (len(shown) < len(after.values))
+    shown = largest(after.values, most)
+    return shown, some_shown(len(shown), len(after.values), "terms", "least balanced")
 
 
 def love_plot(
@@ -92,9 +89,10 @@ def love_plot(
     panel = Panel(measure, [series.at(shown) for series in (*after, before._replace(style=GREY_STYLE))])
     guides = -IMBALANCE, 0, IMBALANCE
     return page.figure(
-        f"{subject}. Dashed lines are at ±{IMBALANCE:.2f}. {note}".strip(),
+        f"{subject}. Dashed lines are at ±{IMBALANCE:.2f}.",
         f"Love plot: each covariate’s {measure.lower()} before and after weighting.",
         LazyPicture("dots", labels=[labels[row] for row in shown], panels=[panel], guides=guides),
+        note,
     )
 
 
@@ -106,83 +104,93 @@ def _means(view: View, terms: pd.DataFrame, side: str) -> list[Cells]:
     found = dict(
         zip(zip(rows["covariate"], rows["level"], rows["group"].array.codes + 1), rows.to_dict("records"))
     )
-    columns = [Cells(view.group_name(cell), []) for cell in view.arms]
+    lines = []
     for term in zip(terms["covariate"], terms["level"]):
         own = [found.get((*term, cell), {}) for cell in view.arms]
-        largest = max(
-            (abs(v) for row in own for v in (row.get("unweighted"), row.get("sd")) if known(v)), default=1
-        )
-        for column, row in zip(columns, own):
-            mean, places = row.get(side), numbers.decimals_for(largest or 1, 3)
-            spread = f" ({fixed(row['sd'], places)})" if side == "unweighted" and known(row.get("sd")) else ""
-            shown = (
-                f"{fixed(100 * mean, 1)}%"
-                if row.get("binary") and known(mean)
-                else fixed(mean, places) + spread
-            )
-            column.values.append(shown)  # type: ignore[attr-defined]
-    return columns
-
-
-def section(page: Composer, view: View, found: Sequence[Finding]) -> None:
-    followed = "balance_over_time" in view.tables
-    page.heading("Covariates at the start" if followed else "Covariate balance")
-    study, rows = view.study, labelled(view, in_order(view.rows("balance")))
-    # Over repeated sets the terms may differ, as when one imputation lacks a level.
-    every, terms = view.tables["balance"], list(zip(rows["covariate"], rows["level"]))
-    smds = dict(zip(zip(every["set"], every["covariate"], every["level"]), floats(every["smd_weighted"])))
-    after = np.array([[smds.get((name, *term), np.nan) for name in study.weight_names] for term in terms])
-    labels, before = rows["label"].tolist(), Series(without_weights(view), floats(rows["smd_unweighted"]))
-    weighted = [Series("Weighted", floats(rows["smd_weighted"]))]
-    when = view.names.at(plain_label(rows["time"].iloc[0]))
-    subject = f"tandardized mean differences{when} before and after weighting, {_contrast(view)}"
-    more = {}
-    if study.repeated:
-        more = {"Lowest": np.fmin.reduce(after, axis=1), "Highest": np.fmax.reduce(after, axis=1)}
-        weighted = [weighted[0]._replace(low=more["Lowest"], high=more["Highest"])]
-        subject += f"{view.for_focus}, with the range over all {view.names.sets_are}"
-    elif len(study.weight_names) > 1:
-        weighted = [
-            Series(view.names.set(n), after[:, i], set_style(i)) for i, n in enumerate(study.weight_names)
+        sizes = [
+            abs(value) for row in own for value in (row.get("unweighted"), row.get("sd")) if known(value)
         ]
-    figure = (
-        None
-        if followed
-        else love_plot(page, f"S{subject}", "Standardized mean difference", labels, before, *weighted)
-    )
-    shown, note = _least_balanced(weighted[0], _MOST_LISTED)
-    columns = [Cells("Covariate", [labels[row] for row in shown], numeric=False)]
-    means = [
-        _means(view, rows.iloc[shown], side) if len(weighted) == 1 else []
-        for side in ("unweighted", "weighted")
-    ]
-    for title, values in [*(series[:2] for series in (before, *weighted)), *more.items()]:
-        smd = Cells(title, numbers.fixed_column(values[shown], 3))
-        own = means[title != before.label] if title not in more else []
-        columns += (
-            under(title, *own, smd._replace(title="SMD"))
-            if own
-            else [smd._replace(spanner="SMD" * any(means))]
-        )
-    if rows["n_missing"].any():
-        columns.append(Cells("Missing values", numbers.fixed_column(rows["n_missing"].iloc[shown])))
-    table = page.table(
-        f"Covariates and their s{subject}." if any(means) else f"S{subject}.",
+        places = numbers.decimals_for(max(sizes, default=0) or 1, 3)
+        lines.append([_mean(row, side, places) for row in own])
+    return [Cells(view.group_name(cell), values) for cell, values in zip(view.arms, zip(*lines))]
+
+
+def _mean(row: dict[str, Any], side: str, places: int) -> str:
+    if row.get("binary") and known(row.get(side)):
+        return f"{fixed(100 * row[side], 1)}%"
+    spread = f" ({fixed(row['sd'], places)})" if side == "unweighted" and known(row.get("sd")) else ""
+    return fixed(row.get(side), places) + spread
+
+
+def _after_weighting(view: View, rows: pd.DataFrame) -> list[Series]:
+    """One series for each set. Of repeated sets, the one in focus, with the range over all."""
+    # Over repeated sets the terms may differ, as when one imputation lacks a level.
+    every, sets = view.tables["balance"], view.study.weight_names
+    terms = list(zip(rows["covariate"], rows["level"]))
+    smds = dict(zip(zip(every["set"], every["covariate"], every["level"]), floats(every["smd_weighted"])))
+    by_set = np.array([[smds.get((name, *term), np.nan) for term in terms] for name in sets])
+    if view.study.repeated:
+        return [Series("Weighted", by_set[view.position], 0, np.fmin.reduce(by_set), np.fmax.reduce(by_set))]
+    if len(sets) == 1:
+        return [Series("Weighted", by_set[0])]
+    return [Series(view.names.set(name), by_set[at], set_style(at)) for at, name in enumerate(sets)]
+
+
+def _table(
+    page: Composer, view: View, rows: pd.DataFrame, subject: str, before: Series, *after: Series
+) -> Table:
+    shown, note = _least_balanced(after[0], _MOST_LISTED)
+    missing = rows["n_missing"]
+    rows, sides = rows.iloc[shown], {"unweighted": before, "weighted": after[0]}
+    means = {side: _means(view, rows, side) if len(after) == 1 else [] for side in sides}
+    with_means = any(means.values())
+
+    def smd(title: str, values: np.ndarray) -> Cells:
+        return Cells(title, numbers.fixed_column(values[shown], 3))
+
+    columns = [Cells("Covariate", rows["label"].tolist(), numeric=False)]
+    if with_means:
+        for side, series in sides.items():
+            columns += under(series.label, *means[side], smd("SMD", series.values))
+    else:
+        columns += [smd(series.label, series.values) for series in (before, *after)]
+    if after[0].low is not None and after[0].high is not None:
+        columns += under("SMD" * with_means, smd("Lowest", after[0].low), smd("Highest", after[0].high))
+    if missing.any():
+        columns.append(Cells("Missing values", numbers.fixed_column(rows["n_missing"])))
+    return page.table(
+        f"Covariates and their {subject}." if with_means else f"{opening(subject)}.",
         columns,
         "Values are percentages, or means with the standard deviation in brackets. SMD: standardized mean "
-        "difference." * any(means),
+        "difference." * with_means,
         note,
         "Unweighted values include the rows whose weight is zero." * bool(view.pooled("n_zero")[0] > 0),
         numerator_note(view),
         dash="undefined: the scaling standard deviation is 0, or a group has no weight",
     )
-    lead = (
-        "The ESS is highest with no weighting at all, so its cost has to be set against what the weights "
-        f"bought: {citing('show', figure, table)} how alike they make the groups."
-    )
-    if followed:
+
+
+def section(page: Composer, view: View, found: Sequence[Finding]) -> None:
+    rows = labelled(view, in_order(view.rows("balance")))
+    smds = Series(without_weights(view), floats(rows["smd_unweighted"])), *_after_weighting(view, rows)
+    when = view.names.at(plain_label(rows["time"].iloc[0]))
+    subject = f"standardized mean differences{when} before and after weighting, {_contrast(view)}"
+    if view.study.repeated:
+        subject += f"{view.for_focus}, with the range over all {view.names.sets_are}"
+    table, figure = _table(page, view, rows, subject, *smds), None
+    if "balance_over_time" in view.tables:
+        page.heading("Covariates at the start")
         lead = f"{table.label} describes the groups{when}. Balance there says nothing of later times"
         lead += ", least of all where the groups start as copies of the same people." if view.cloned else "."
+    else:
+        page.heading("Covariate balance")
+        figure = love_plot(
+            page, opening(subject), "Standardized mean difference", rows["label"].tolist(), *smds
+        )
+        lead = (
+            "The ESS is highest with no weighting at all, so its cost has to be set against what the weights "
+            f"bought: {citing('show', figure, table)} how alike they make the groups."
+        )
     page.say(lead, *view.tell(found))
     page.add(figure, table)
 

@@ -17,7 +17,7 @@ from essreport.reporting.figures.picture import GREY_STYLE, LazyPicture, Panel, 
 from essreport.reporting.names import Names
 from essreport.reporting.numbers import ess, fixed
 from essreport.reporting.topics.balance import labelled, numerator_note
-from essreport.reporting.view import MOST_ROWS, View
+from essreport.reporting.view import MOST_ROWS, View, largest, some_shown
 
 _MOST_PANELS = 6
 
@@ -47,37 +47,37 @@ def has_section(view: View) -> bool:
     )
 
 
+def _by_time(view: View, terms: pd.DataFrame, judged: np.ndarray) -> np.ndarray:
+    """The differences by term, unweighted or weighted, and time."""
+    rows = view.rows("balance_over_time").dropna(subset="time")
+    smds = np.full((len(terms), 2, len(view.times)), np.nan)
+    term = pd.Index(terms["term"]).get_indexer(rows["term"])
+    time = pd.Index(view.times).get_indexer(rows["time"])
+    kept = (term >= 0) & np.isin(time, judged)
+    for side, name in enumerate(("smd_unweighted", "smd_weighted")):
+        smds[term[kept], side, time[kept]] = floats(rows[name])[kept]
+    return smds
+
+
 def section(page: Composer, view: View, found: Sequence[Finding]) -> None:
     page.heading("Balance over time")
     rows, judged = view.rows("balance_over_time"), judged_times(view)
     terms = labelled(view, rows[rows["time"].isna()].sort_values("term"))
-    dated = rows[rows["time"].notna()]
-    # By term, unweighted or weighted, and time.
-    smds = np.full((len(terms), 2, len(view.times)), np.nan)
-    term, time = (
-        pd.Index(terms["term"]).get_indexer(dated["term"]),
-        pd.Index(view.times).get_indexer(dated["time"]),
-    )
-    kept = (term >= 0) & np.isin(time, judged)
-    for side, name in enumerate(("smd_unweighted", "smd_weighted")):
-        smds[term[kept], side, time[kept]] = floats(dated[name])[kept]
+    smds = _by_time(view, terms, judged)
     worst = np.fmax(np.abs(smds[:, 1]), -1).argmax(axis=1)
     at_worst = smds[np.arange(len(terms)), :, worst]
-    sizes = np.abs(floats(terms["smd_weighted"]) if view.study.switching else at_worst[:, 1])
-    order = np.argsort(-np.fmax(sizes, -1), kind="stable")
+    sizes = floats(terms["smd_weighted"]) if view.study.switching else at_worst[:, 1]
     treated, other = map(view.group_name, view.arms)
-    subject = f"Standardized mean differences{view.when}, {treated} minus {other}{view.for_focus}"
+    contrast = f"{treated} minus {other}{view.for_focus}"
     judging = f"up to the horizon, while each group has an ESS of {FEW_CONTRIBUTORS} or more"
     figure = None
     if len(judged) > 1:
-        drawn = {terms["label"].iloc[at]: smds[at] for at in np.sort(order[:_MOST_PANELS])}
-        note = f" The {len(drawn)} least balanced of {len(terms):,} terms are drawn." * (
+        drawn = {terms["label"].iloc[at]: smds[at] for at in largest(sizes, _MOST_PANELS)}
+        note = f"The {len(drawn)} least balanced of {len(terms):,} terms are drawn." * (
             len(drawn) < len(terms)
         )
-        figure = _figure(
-            page, view, drawn, f"{subject}, {judging}. The shading covers ±{IMBALANCE:.2f}.{note}"
-        )
-    shown = np.sort(order[:MOST_ROWS])
+        figure = _figure(page, view, drawn, f"{contrast}, {judging}", note)
+    shown = largest(sizes, MOST_ROWS)
     columns = [Cells("Covariate", terms["label"].iloc[shown].tolist(), numeric=False)]
     columns += under(
         "Over all times", *_pair(terms[["smd_unweighted", "smd_weighted"]].to_numpy(float)[shown])
@@ -86,10 +86,10 @@ def section(page: Composer, view: View, found: Sequence[Finding]) -> None:
         times = view.time_cells(view.times.iloc[worst[shown]].where(~np.isnan(at_worst[shown, 1])))
         columns += under("At the worst time", times, *_pair(at_worst[shown]))
     table = page.table(
-        f"{subject.replace(view.when, ' over follow-up', 1)}.",
+        f"Standardized mean differences over follow-up, {contrast}.",
         columns,
         f"The worst time is that of the largest weighted difference, {judging}." * (len(columns) > 3),
-        f"Of {len(terms):,} terms, the {len(shown)} least balanced are shown." * (len(shown) < len(terms)),
+        some_shown(len(shown), len(terms), "terms", "least balanced", rest=""),
         numerator_note(view),
     )
     how = (
@@ -109,7 +109,7 @@ def _pair(smds: np.ndarray) -> list[Cells]:
     ]
 
 
-def _figure(page: Composer, view: View, smds: dict[str, np.ndarray], caption: str) -> Figure:
+def _figure(page: Composer, view: View, smds: dict[str, np.ndarray], contrast: str, note: str) -> Figure:
     line, times = view.timeline(*judged_times(view)[[0, -1]])
     values = np.array(list(smds.values()))
     axis = (
@@ -124,9 +124,11 @@ def _figure(page: Composer, view: View, smds: dict[str, np.ndarray], caption: st
         )
         for label, (before, after) in smds.items()
     ]
-    picture = LazyPicture("lines", timeline=line, panels=panels, height=1.3, band=(-IMBALANCE, IMBALANCE))
     return page.figure(
-        caption, f"Line charts of each covariate’s difference{view.when}, with and without weights.", picture
+        f"Standardized mean differences{view.when}, {contrast}. The shading covers ±{IMBALANCE:.2f}.",
+        f"Line charts of each covariate’s difference{view.when}, with and without weights.",
+        LazyPicture("lines", timeline=line, panels=panels, height=1.3, band=(-IMBALANCE, IMBALANCE)),
+        note,
     )
 
 

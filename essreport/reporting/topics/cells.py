@@ -20,7 +20,7 @@ from essreport.support.arrays import lowest_at
 _CHARACTERS_ACROSS = 96
 _MOST_GROUPS_BESIDE_THE_POOL = 4
 _LOG_AXIS_RATIO = 12
-_MOST_TIMES = 30
+_MOST_TIMES, _MOST_DOTS = 30, 20
 _SUMMARY_ROWS = 60
 _CARRYING_HALF = "the fewest contributors who together hold half of the weight"
 _DIVISORS = {"n": "the number of contributors", "rows": "the number of rows, whatever their weight"}
@@ -42,9 +42,7 @@ def _the_ess(x: Any) -> str:
 
 
 def ess_lowest(f: Finding, x: Any, names: Names) -> str:
-    first, last = (
-        f"{ess(cell.ess)} of {names.denominator(cell)}{names.at(cell.time)}" for cell in (x.first, x.last)
-    )
+    first, last = (f"{names.ess_of(cell)}{names.at(cell.time)}" for cell in (x.first, x.last))
     low = x.lowest
     detail = "" if low in (x.first, x.last) else f" ({ess(low.ess)} of {names.denominator(low).split()[0]})"
     return opening(
@@ -56,8 +54,8 @@ def ess_lowest(f: Finding, x: Any, names: Names) -> str:
 def ess_overall(f: Finding, x: Any, names: Names) -> str:
     effect = f" (Kish’s design effect {significant(x.deff)})" if known(x.deff) else ""
     return opening(
-        f"{names.in_set(f)}{_the_ess(x)}{names.at(x.time)} is {ess(x.ess)} of "
-        f"{names.denominator(x)}, a fraction of {fraction(x.ess_fraction)}{effect}."
+        f"{names.in_set(f)}{_the_ess(x)}{names.at(x.time)} is {names.ess_of(x)}, "
+        f"a fraction of {fraction(x.ess_fraction)}{effect}."
     )
 
 
@@ -66,7 +64,7 @@ def group_lowest(f: Finding, x: Any, names: Names) -> str:
     lower = known(x.pooled) and x.pooled < x.ess_fraction
     return (
         f"Among the groups, the ESS fraction is lowest{names.where(x)}: {fraction(x.ess_fraction)} "
-        f"({ess(x.ess)} of {names.denominator(x)}).{pooled * lower}"
+        f"({names.ess_of(x)}).{pooled * lower}"
     )
 
 
@@ -87,7 +85,7 @@ def few_contributors(f: Finding, x: Any, names: Names) -> str:
     if x.times == 1:
         others = others and f", and fewer than {limit} in {count(x.other_groups, 'other group')}"
         return f"There {'is' if x.n == 1 else 'are'} only {fewest}{names.where(x)}{others}. {moral}"
-    group = "" if x.group is None else f" in {names.the_group(x.group)}"
+    group = names.in_group(x.group)
     when = f" at {x.times:,} of {names.visits(x.all_times)}"
     if (start := getattr(x, "from")) is not None:
         when = f" from {names.moment(start)} on"
@@ -99,7 +97,7 @@ def few_contributors(f: Finding, x: Any, names: Names) -> str:
 
 def _subject(view: View) -> Text:
     """The caption that the headline figure and the main table share."""
-    groups = f"{' and' if view.over_time else ' by'} {view.names.group_name}" if len(view.groups) > 2 else ""
+    groups = view.by_group * (len(view.groups) > 2)
     sets, fraction = view.for_focus, text("ESS/", view.n_title)
     if view.study.repeated:
         sets = f": medians of {len(view.study.weight_names)} {view.names.sets_are}"
@@ -109,59 +107,61 @@ def _subject(view: View) -> Text:
     return text(measures, fraction, f"){view.when}{groups}{sets}.")
 
 
+def _needs_log_axis(view: View) -> bool:
+    """Where one arm ends so low that it would lie on the axis."""
+    sizes = view.typical("ess")[: view.horizon + 1, view.leading_cells]
+    wide = np.nanmax(sizes, initial=0) > _LOG_AXIS_RATIO * np.nanmin(sizes[-1], initial=np.inf)
+    return bool(wide and view.over_time and view.study.has_arms)
+
+
+def _series(view: View, column: str, styles: dict[int, int], times: np.ndarray, pooled: bool) -> list[Series]:
+    """Over time, one for each cell; else one of all the cells. Repeated sets add their range."""
+    cells, band = list(styles), view.spread(column)[::2] if view.study.repeated else []
+    values = np.array([by_cell[:, cells] for by_cell in (view.typical(column), *band)])
+    if not pooled:
+        values[..., cells.index(0)] = np.nan
+    if not view.over_time:
+        return [Series("", values[0, 0], 0, *values[1:, 0])]
+    drawn = zip(styles.items(), values[:, times].transpose(2, 0, 1))
+    return [Series(view.group_name(cell), middle, style, *ends) for (cell, style), (middle, *ends) in drawn]
+
+
 def headline_figure(page: Composer, view: View) -> Figure | None:
     if view.own_times or not (view.over_time or len(view.groups) > 2) or np.isnan(view.typical("ess")).all():
         return None
-    shown = view.cells_shown(*([] if view.over_time else [20]))
-    styles = view.in_order(shown)
+    shown = view.cells_shown() if view.over_time else view.cells_shown(_MOST_DOTS)
+    styles, log = view.in_order(shown), _needs_log_axis(view)
     cells = list(styles)
     line, times = view.timeline() if view.over_time else (None, np.array([0]))
     # Beside arms or many groups, the pooled count would squeeze them all to the bottom.
     many = len(cells) > _MOST_GROUPS_BESIDE_THE_POOL + 1
     crowded = 0 in cells and (many or (view.study.has_arms and view.over_time))
-    sizes = view.typical("ess")[: view.horizon + 1, view.leading_cells]
-    log = bool(
-        view.over_time
-        and view.study.has_arms
-        and np.nanmax(sizes, initial=0) > _LOG_AXIS_RATIO * np.nanmin(sizes[-1], initial=np.inf)
-    )
-    panels = []
-    for title, column in (("Contributors", "n"), ("ESS", "ess"), ("ESS fraction", "ess_fraction")):
-        band = view.spread(column)[::2] if view.study.repeated else []
-        values = np.array([by_cell[:, cells] for by_cell in (view.typical(column), *band)])
-        if crowded and column != "ess_fraction":
-            values[..., cells.index(0)] = np.nan
-        if column == "n":  # The ESS gets the same axis, so that the eye can compare the two.
-            most = float(np.fmax.reduce(values, axis=None))
-        if view.over_time:
-            drawn = zip(styles.items(), values[:, times].transpose(2, 0, 1))
-            series = [Series(view.group_name(c), mid, style, *band) for (c, style), (mid, *band) in drawn]
-        else:
-            series = [Series("", values[0, 0], 0, *values[1:, 0])]
-        axis = (
-            (0, 1)
-            if column == "ess_fraction"
-            else (np.nanmin(view.typical("ess")[:, cells]) if log else 0, most)
-        )
-        panels.append(Panel(title + " (log scale)" * (log and column != "ess_fraction"), series, axis))
+    counts, sizes = (_series(view, column, styles, times, pooled=not crowded) for column in ("n", "ess"))
+    # The two share an axis, so that the eye can compare them.
+    most = np.fmax.reduce([one.values if one.high is None else one.high for one in counts], axis=None)
+    axis, scale = (np.nanmin(view.typical("ess")[:, cells]) if log else 0, most), " (log scale)" * log
+    panels = [
+        Panel(f"Contributors{scale}", counts, axis),
+        Panel(f"ESS{scale}", sizes, axis),
+        Panel("ESS fraction", _series(view, "ess_fraction", styles, times, pooled=True), (0, 1)),
+    ]
     early = bool(view.horizon < len(view.times) - 1)
     if view.over_time:
         mark = view.on_axis(view.times)[view.horizon] if early else None
-        picture = LazyPicture("lines", timeline=line, panels=panels, height=1.8, logs=2 * int(log), mark=mark)
+        picture = LazyPicture("lines", timeline=line, panels=panels, height=1.8, logs=2 * log, mark=mark)
     else:
         picture = LazyPicture("dots", labels=view.group_cells(cells).values, panels=panels)
-    notes = [
+    return page.figure(
+        _subject(view),
+        f"Three {'line' if view.over_time else 'dot'} charts of the number of contributors, the ESS and the "
+        f"ESS fraction{view.when}. The next table has the values.",
+        picture,
         f"{'Bands' if view.over_time else 'Lines'} run from the lowest to the highest." * view.study.repeated,
         "Of the pooled figures, only the fraction is drawn." * crowded,
         "The findings go up to the dotted line." * early,
         view.groups_note(shown),
         view.times_note(times),
-    ]
-    alt = (
-        f"Three {'line' if view.over_time else 'dot'} charts of the number of contributors, the ESS and the "
-        f"ESS fraction{view.when}. The next table has the values."
     )
-    return page.figure(text(_subject(view), *(f" {note}" for note in notes if note)), alt, picture)
 
 
 def _block(view: View, at: tuple, spanner: str = "") -> list[Cells]:
@@ -179,21 +179,24 @@ def _block(view: View, at: tuple, spanner: str = "") -> list[Cells]:
     return under(spanner, *columns)
 
 
+def _at_one_time(page: Composer, view: View, most_rows: int) -> Table:
+    cells = list(view.in_order(shown := view.cells_shown(most_rows)))
+    at, note = np.s_[0, cells], ""
+    columns = [view.group_cells(cells), *_block(view, at)]
+    if not view.study.repeated:
+        columns += [
+            Cells("Kish’s design effect", numbers.column(view.values("deff")[at])),
+            Cells("Largest share (%)", numbers.percent_column(view.values("max_share")[at])),
+            Cells("Carrying half", numbers.fixed_column(view.values("n_half")[at])),
+        ]
+        note = f"Kish’s design effect: n/ESS. Carrying half: {_CARRYING_HALF}."
+    return page.table(_subject(view), columns, note, view.groups_note(shown), dash=NO_ESS)
+
+
 def _tables(page: Composer, view: View, most_rows: int) -> list[Table]:
+    """Over time, as many as the groups need to stand side by side."""
     if not view.over_time:
-        shown = view.cells_shown(most_rows)
-        cells = list(view.in_order(shown))
-        at = np.s_[0, cells]
-        columns = [view.group_cells(cells), *_block(view, at)]
-        note = ""
-        if not view.study.repeated:
-            columns += [
-                Cells("Kish’s design effect", numbers.column(view.values("deff")[at])),
-                Cells("Largest share (%)", numbers.percent_column(view.values("max_share")[at])),
-                Cells("Carrying half", numbers.fixed_column(view.values("n_half")[at])),
-            ]
-            note = f"Kish’s design effect: n/ESS. Carrying half: {_CARRYING_HALF}."
-        return [page.table(_subject(view), columns, note, view.groups_note(shown), dash=NO_ESS)]
+        return [_at_one_time(page, view, most_rows)]
     cells = list(view.in_order(shown := view.cells_shown()))
     fullest = lowest_at(-view.typical("n")[:, 0])
     block = _block(view, np.s_[[fullest], 0])
@@ -202,7 +205,7 @@ def _tables(page: Composer, view: View, most_rows: int) -> list[Table]:
     times = view.times_shown(max(most_rows // len(parts), most_rows // 4 + 2))
     tables, notes = [], (view.times_note(times), view.groups_note(shown))
     for number, part in enumerate(parts, 1):
-        columns = [view.time_cells(view.times.iloc[times])]
+        columns = [view.times_at(times)]
         for cell in part:
             columns += _block(view, np.s_[times, cell], view.group_name(cell) if len(cells) > 1 else "")
         caption = text(_subject(view), f" Part {number} of {len(parts)}." if len(parts) > 1 else "")

@@ -8,9 +8,9 @@ import numpy as np
 from essreport.analysis.topics.changes import STEEP_DROP
 from essreport.model.result import Finding
 from essreport.reporting import numbers
-from essreport.reporting.composer import Cells, Composer, point
-from essreport.reporting.document import Text, Wording, maths
-from essreport.reporting.figures.picture import LazyPicture, Panel, Series
+from essreport.reporting.composer import Cells, Composer, citing, point
+from essreport.reporting.document import Figure, Text, Wording, maths
+from essreport.reporting.figures.picture import LazyPicture, Panel, Series, set_style
 from essreport.reporting.names import Names, listed
 from essreport.reporting.numbers import ess, fixed, percent
 from essreport.reporting.view import NO_ESS, View
@@ -104,12 +104,42 @@ def has_section(view: View) -> bool:
     return view.unequal and view.over_time and view.horizon > 0
 
 
+def _splits(view: View) -> dict[str, dict[str, str]]:
+    """Each way to split a change, with its parts."""
+    by_person = {"By who left, stayed or entered": _BY_PERSON} if view.study.linked else {}
+    return by_person | {"By count and concentration": _BY_CELL}
+
+
+def _figure(
+    page: Composer, view: View, cells: list[int], to_date: dict[str, np.ndarray], first: int, last: int
+) -> Figure:
+    """Arms get a panel each, for the first split alone. Otherwise each split gets one."""
+    splits, (line, times) = _splits(view), view.timeline(first, last)
+    few_arms = view.study.has_arms and len(view.arms) <= _MOST_PANELS and set(view.arms) <= set(cells)
+    if by_arm := few_arms or view.cloned:
+        parts = next(iter(splits.values()))
+        drawn = [(view.group_name(cell), cell, parts) for cell in cells[:_MOST_PANELS] if cell]
+    else:
+        drawn = [(title, 0, parts) for title, parts in splits.items()]
+    values = np.array([to_date[name][:, cell] for _, cell, parts in drawn for name in parts])
+    panels, extent = [], (0, np.fmin.reduce(values, axis=None), np.fmax.reduce(values, axis=None))
+    styles = {name: set_style(at) for at, name in enumerate(to_date, 1)}
+    for title, cell, parts in drawn:
+        series = [Series(label, to_date[name][times, cell], styles[name]) for name, label in parts.items()]
+        panels.append(Panel(title, [one for one in series if one.values.any()], extent))
+    return page.figure(
+        f"Change in the ESS of {'each group' if by_arm else 'all contributors'} since "
+        f"{view.names.moment(view.times.iloc[first])}{view.for_focus}, split into its causes. "
+        f"The lines of {'each' if len(panels) > 1 else 'the'} panel add up to the whole change.",
+        f"Line charts of the cumulative change in ESS{view.when}, one line for each cause.",
+        LazyPicture("lines", timeline=line, panels=panels, height=1.45),
+    )
+
+
 def section(page: Composer, view: View, found: Sequence[Finding]) -> None:
     page.heading("Why the ESS moved")
     linked, cells = view.study.linked, list(view.in_order(shown := view.cells_shown()))
-    splits = {"By who left, stayed or entered": _BY_PERSON} if linked else {}
-    splits["By count and concentration"] = _BY_CELL
-    ess = view.values("ess")
+    splits, ess = _splits(view), view.values("ess")
     defined = np.flatnonzero(~np.isnan(ess).all(axis=1))
     first, last = defined[0], defined[defined <= view.horizon].max(initial=defined[0])
     to_date = {
@@ -118,49 +148,25 @@ def section(page: Composer, view: View, found: Sequence[Finding]) -> None:
     if all((np.abs(values[1:]) < 0.05).all() for values in to_date.values()):
         page.say("The ESS does not change from one time to the next.", *view.tell(found))
         return
-    for name, values in to_date.items():  # Since the first time with an ESS, and for the cells shown.
-        to_date[name] = values[:, cells] - (values[first, cells] if first else 0)
+    for name, values in to_date.items():  # Since the first time with an ESS.
+        to_date[name] = values - (values[first] if first else 0)
         to_date[name][: first + 1] = 0
-    line, times = view.timeline(first, last)
-    columns = [view.group_cells(cells)]
+    figure, columns = _figure(page, view, cells, to_date, first, last), [view.group_cells(cells)]
     for title, time in (("First", first), ("Last", last)):
         columns.append(Cells(title, numbers.ess_column(ess[time, cells]), spanner="ESS"))
     for title, parts in splits.items():
         for name, label in parts.items():
-            columns.append(Cells(label, numbers.ess_column(to_date[name][last], sign=True), spanner=title))
-    # Arms get a panel each, for the first split alone. Otherwise each split gets one.
-    by_arm = view.study.has_arms and len(view.arms) <= _MOST_PANELS and set(view.arms) <= set(cells)
-    drawn = [(title, cells.index(0), parts) for title, parts in splits.items() if 0 in cells]
-    if by_arm or view.cloned:
-        drawn = [
-            (view.group_name(c), at, _BY_PERSON if linked else _BY_CELL)
-            for at, c in enumerate(cells[:_MOST_PANELS])
-            if c
-        ]
-    values = np.array([to_date[name][:, at] for _, at, parts in drawn for name in parts])
-    panels, extent = [], (0, np.fmin.reduce(values, axis=None), np.fmax.reduce(values, axis=None))
-    for title, at, parts in drawn:
-        series = [
-            Series(label, to_date[name][times, at], 7 + list(to_date).index(name))
-            for name, label in parts.items()
-        ]
-        panels.append(Panel(title, [one for one in series if one.values.any()], extent))
+            columns.append(
+                Cells(label, numbers.ess_column(to_date[name][last, cells], sign=True), spanner=title)
+            )
     start, end = map(view.names.moment, view.times.iloc[[first, last]])
-    figure = page.figure(
-        f"Change in the ESS of {'each group' if by_arm or view.cloned else 'all contributors'} since {start}"
-        f"{view.for_focus}, split into its causes. "
-        f"The lines of {'each' if len(panels) > 1 else 'the'} panel add up to the whole change.",
-        f"Line charts of the cumulative change in ESS{view.when}, one line for each cause.",
-        LazyPicture("lines", timeline=line, panels=panels, height=1.45),
-    )
     table = page.table(
         f"Change in ESS from {start} to {end}{view.for_focus}, summed over all steps and split into its "
         "causes.",
         columns,
         "The parts add up to the change, apart from rounding.",
         "Someone who changes group leaves one and enters the other."
-        if linked and len(cells) > 1 and not view.cloned
-        else "",
+        * (linked and len(cells) > 1 and not view.cloned),
         "Where nobody contributes, all have left, and all who come next have entered; that step up from a "
         "fraction of 0 counts as concentration." * bool(np.isnan(ess[first:last, cells]).any()),
         view.groups_note(shown),
@@ -174,7 +180,7 @@ def section(page: Composer, view: View, found: Sequence[Finding]) -> None:
         else "An ESS changes with the count of contributors and with the concentration of their weights. "
         "Without an id, those who left or entered cannot be told from those who stayed."
     )
-    page.say(how, f"{figure.label} and {table.label} give the parts.")
+    page.say(how, f"{citing('give', figure, table)} the parts.")
     page.say(*view.tell(found))
     page.add(figure, table)
 

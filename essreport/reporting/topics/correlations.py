@@ -7,7 +7,7 @@ from essreport.analysis.keyed import floats
 from essreport.analysis.thresholds import IMBALANCE
 from essreport.model.result import Finding
 from essreport.reporting import numbers
-from essreport.reporting.composer import Cells, Composer
+from essreport.reporting.composer import Cells, Composer, citing
 from essreport.reporting.figures.picture import Series
 from essreport.reporting.names import Names
 from essreport.reporting.numbers import fixed
@@ -39,7 +39,7 @@ def section(page: Composer, view: View, found: Sequence[Finding]) -> None:
     table = page.table(f"{subject}.", [labels, *columns], numerator_note(view))
     page.say(
         "The treatment is continuous, and good weights leave it unrelated to the covariates. "
-        f"{figure.label} and {table.label} show how near they come.",
+        f"{citing('show', figure, table)} how near they come.",
         *view.tell(found),
     )
     page.add(figure, table)

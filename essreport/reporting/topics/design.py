@@ -24,6 +24,10 @@ def unit_of(study: Study) -> str:
     return "cluster" if options.cluster else "person" if options.person or len(options.id) == 1 else "row"
 
 
+def units_of(study: Study) -> str:
+    return "people" if unit_of(study) == "person" else f"{unit_of(study)}s"
+
+
 def _sums(values: Any) -> list[str]:
     """A population is written out."""
     people = all(10 <= value < 1e11 for value in values if known(value) and value)
@@ -65,12 +69,12 @@ def headline_figure(page: Composer, view: View) -> Figure | None:
         "n": ("Contributors", GREY_STYLE),
     }
     series = [Series(label, view.values(name)[0, cells], style) for name, (label, style) in sizes.items()]
-    caption = f"What the sample is worth if a cluster’s members are alike, or unrelated{view.for_focus}."
     return page.figure(
-        f"{caption} {view.groups_note(cells)}".strip(),
+        f"What the sample is worth if a cluster’s members are alike, or unrelated{view.for_focus}.",
         "Dot chart of the contributors and of the ESS with and without regard to clusters. The section on "
         "the design has the values.",
         LazyPicture("dots", labels=view.group_cells(cells).values, panels=[Panel("Sample size", series)]),
+        view.groups_note(cells),
     )
 
 
@@ -92,10 +96,9 @@ def _table(page: Composer, view: View) -> Table:
         sizes = under("ESS if a cluster’s members are", alike, sizes[0]._replace(title="Unrelated"))
         subject = "their clusters, and the ESS with and without regard to clusters"
     groups = f" by {view.names.group_name}" * (len(cells) > 1)
-    when = view.names.at(view.place(time)["time"])
     sums = "the sum of their weights, " * (not view.study.suppressed)
     return page.table(
-        f"Contributors, {sums}{subject}{when}{groups}{view.for_focus}.",
+        f"Contributors, {sums}{subject}{view.at(time)}{groups}{view.for_focus}.",
         columns + sizes,
         "Alike: Kish’s formula applied to each cluster’s summed weight. Unrelated: Kish’s ESS."
         * bool(options.cluster),
@@ -112,7 +115,7 @@ def section(page: Composer, view: View, found: Sequence[Finding]) -> None:
     page.heading("Sample design")
     options, time, table = view.study.options, time_of(view), _table(page, view)
     strata, fraction = (view.pooled(name, "design")[time] for name in ("n_strata", "sampling_fraction"))
-    units = {"person": "people"}.get(unit := unit_of(view.study), f"{unit}s")
+    units = units_of(view.study)
     page.say(
         f"The sample has {count(int(strata), 'stratum', 'strata')}."
         if options.strata and known(strata)

@@ -28,7 +28,7 @@ from essreport.reporting.topics.sampling import (
     set_cells,
     small,
 )
-from essreport.reporting.view import DATA_FILE, View
+from essreport.reporting.view import IN_JSON, View
 
 
 def _gap(f: Finding, x: Any, names: Names) -> str:
@@ -163,8 +163,7 @@ def _table(page: Composer, view: View) -> Table:
         f"Difference in {M2LL} from {view.names.the_set(view.study.sets[0].name)}.",
         [set_cells(view, rows["set"]), *_columns(rows)],
         maths("*z*: the difference, with each estimate’s bias taken off, over its error."),
-        f"Of {len(pairs):,}, those with the largest z are shown; {DATA_FILE} them all."
-        * (len(rows) < len(pairs)),
+        f"Of {len(pairs):,}, those with the largest z are shown{IN_JSON}." * (len(rows) < len(pairs)),
         dash="that the individuals differ, that one has no ESS, or that there is next to no error",
     )
 

@@ -95,10 +95,11 @@ def _concentration_figure(page: Composer, view: View) -> Figure:
     return page.figure(
         "Concentration curve: the share of the total weight that the heaviest contributors "
         f"carry{view.when}{view.for_focus}. The further a curve bends from the diagonal, the more unequal "
-        f"the weights. {view.groups_note(cells)}".strip(),
+        f"the weights.",
         "Curves of the cumulative share of the weight against the share of contributors, with a diagonal "
         "for equal weights.",
         LazyPicture("concentration", percents=percents, series=series),
+        view.groups_note(cells),
     )
 
 
@@ -118,9 +119,10 @@ def _spread_figure(page: Composer, view: View) -> Figure:
         picture, note = LazyPicture("ranges", spreads=spreads, log=log), view.groups_note(cells)
     axis = "on a logarithmic axis" if log else "on a linear axis, since some are negative"
     return page.figure(
-        f"Distribution of the weights{view.when}{view.for_focus}, {axis}. {note}".strip(),
+        f"Distribution of the weights{view.when}{view.for_focus}, {axis}.",
         f"Nested bands of the range, the 1st to 99th percentile and the quartiles of the weights{view.when}.",
         picture,
+        note,
     )
 
 
@@ -145,16 +147,15 @@ def _spread_table(page: Composer, view: View) -> Table:
         times = view.times_shown(max(16 // len(cells), 6))
         note = view.times_note(times)
     at = tuple(axis.ravel() for axis in np.meshgrid(times, cells))
-    first = [view.group_cells(at[1].tolist())] * (cells != [0] or not view.over_time)
-    first += [view.time_cells(view.times.iloc[at[0]])] * view.over_time
+    groups = view.group_cells(at[1].tolist()) if cells != [0] or not view.over_time else None
+    first = list(filter(None, [groups, view.times_at(at[0])]))
     titles = {"mean": "Mean", "sd": "SD"} | {name: QUANTILE_TITLES[name] for name in _QUANTILES}
     columns = [
         Cells(title, numbers.column(view.values(name)[at]), spanner="Percentile" if name[0] == "p" else "")
         for name, title in titles.items()
     ]
-    if sum(max(len(str(value)) for value in column.values) for column in columns) > _MOST_CHARACTERS - 12 * (
-        len(first) - 1
-    ):
+    width = sum(max(len(str(value)) for value in column.values) for column in columns)
+    if width > _MOST_CHARACTERS - 12 * (len(first) - 1):
         columns = [column for column in columns if column.title not in ("25th", "75th")]
     pooled = ", all groups together" if view.over_time and len(view.groups) > 1 and cells == [0] else ""
     dash = "too few contributors" + ", or a number beyond 64-bit range" * view.has("out-of-range")

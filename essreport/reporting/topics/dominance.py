@@ -112,9 +112,7 @@ def _influence_table(page: Composer, view: View) -> Table | None:
         caption += ", and the largest in a group where it lowers that group’s ESS" if len(cells) else ""
     if rows.empty:
         return None
-    columns = [view.people(rows)]
-    if view.over_time:
-        columns.append(view.time_cells(rows["time"]))
+    columns = [view.people(rows), view.time_cells(rows["time"]) if view.over_time else None]
     if len(view.groups) > 2:
         columns.append(Cells("Among", [view.names.group(group) for group in rows["group"]], numeric=False))
     columns += [

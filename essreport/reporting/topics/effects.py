@@ -92,7 +92,7 @@ def section(page: Composer, view: View, found: Sequence[Finding]) -> None:
     rows, sets = judged(view.tables["effects"]), [name for name, _ in sets_drawn(view, _set(view))]
     groups = rows[rows["set"].isin(sets)].groupby(["set", "effect"], observed=True)
     each = groups[["shift", "spread"]].median().join(groups[FAULTS].sum()).reset_index()
-    columns = [*[set_cells(view, each["set"])] * (len(sets) > 1), _effect_cells(view, each)]
+    columns = [set_cells(view, each["set"]) if len(sets) > 1 else None, _effect_cells(view, each)]
     if has_individuals(view):
         counts = (Cells(opening(words), numbers.fixed_column(each[name])) for name, words in _WORDS.items())
         columns += under("Median", *_measures(each)) + under("Individuals", *counts)
@@ -104,8 +104,7 @@ def section(page: Composer, view: View, found: Sequence[Finding]) -> None:
         "Shift: the weighted less the plain mean of the draws. Spread: their weighted standard deviation."
         " Both are in plain standard deviations, and are noisy where the ESS is low.",
     )
-    own, worst = _own(view), None
-    own = own.sort_values("effect")
+    own, worst = _own(view).sort_values("effect"), None
     shifted = leading(own, MOST_LISTED // 2, np.where(own["off_centre"], -own["distance"], np.nan))
     if len(shifted) and has_individuals(view):
         columns = [view.people(shifted), _effect_cells(view, shifted), *_measures(shifted)]

@@ -12,7 +12,7 @@ from essreport.errors import count
 from essreport.model.result import Finding
 from essreport.reporting import numbers
 from essreport.reporting.composer import Cells, Composer, Reference, citing, point, under
-from essreport.reporting.document import Figure, Table, Text
+from essreport.reporting.document import Figure, Table, Text, Wording
 from essreport.reporting.estimates import CALLED, in_words, measure_columns, points
 from essreport.reporting.figures.picture import Curve, LazyPicture
 from essreport.reporting.names import Names, listed, opening
@@ -36,8 +36,9 @@ _EXITS = {
 def events(f: Finding, x: Any, names: Names) -> str:
     def counted(arm: Any) -> str:
         worth = f" ({ess(arm.effective_events)} effective)" if arm.events > 1 else ""
-        where = "" if arm.group is None else f" in {names.the_group(arm.group)}"
-        return f"{count(arm.events, 'event') if arm.events else 'no events'}{worth}{where}"
+        return (
+            f"{count(arm.events, 'event') if arm.events else 'no events'}{worth}{names.in_group(arm.group)}"
+        )
 
     more = f", and no fewer effective events in {count(x.more, 'other group')}" if x.more else ""
     meaning = " Effective events are the ESS of the events’ weights." * any(a.events > 1 for a in x.arms)
@@ -48,8 +49,7 @@ def events(f: Finding, x: Any, names: Names) -> str:
 def comparison(f: Finding, x: Any, names: Names) -> str:
     said = []
     if x.risks:
-        where = ["" if arm.group is None else f" in {names.the_group(arm.group)}" for arm in x.risks]
-        risks = listed(f"{points(arm.risk)}%{place}" for arm, place in zip(x.risks, where))
+        risks = listed(f"{points(arm.risk)}%{names.in_group(arm.group)}" for arm in x.risks)
         gap = (
             f", a difference of {in_words('risk_difference', x.risk_difference)}" if x.risk_difference else ""
         )
@@ -87,16 +87,13 @@ def missing_events(f: Finding, x: Any, names: Names) -> str:
     return f"The event is missing in {count(x.missing, 'contributing row')}; such rows are not at risk."
 
 
-def _cells(view: View, most: int = MOST_ROWS) -> dict[int, int]:
-    return view.in_order(view.cells_shown(most))
-
-
 def _column(rows: Sequence[dict[str, Any]], name: str) -> np.ndarray:
     return floats(pd.Series([row.get(name) for row in rows], dtype="Float64"))
 
 
 def _events_table(page: Composer, view: View) -> Table:
-    cells, event = list(_cells(view)), view.names.column(view.study.options.event or "")
+    cells = list(view.in_order(shown := view.cells_shown(MOST_ROWS)))
+    event = view.names.column(view.study.options.event or "")
     counts, risks = (
         [by_cell(view, name).get(cell, {}) for cell in cells] for name in ("events", "estimates")
     )
@@ -125,48 +122,48 @@ def _events_table(page: Composer, view: View) -> Table:
         ][:_MOST_CURVES]
     subject = f"Events (“{event}”){' and the weighted risk' * any(risks)}"
     caption = f"{subject} up to {view.names.moment(view.study.horizon)}{view.for_focus}."
-    return page.table(
-        caption, columns, *notes, view.groups_note(view.cells_shown(MOST_ROWS)), dash="not given"
-    )
+    return page.table(caption, columns, *notes, view.groups_note(shown), dash="not given")
+
+
+def _contrast_cells(row: dict[str, Any]) -> tuple[str, Wording, Wording]:
+    estimate, error = (column.values[0] for column in measure_columns(row["measure"], [row]))
+    if row["measure"] == "log_hazard_ratio":
+        return "Hazard ratio", estimate, error
+    return "Risk difference (percentage points)", estimate, error if error == DASH else f"SE {error}"
+
+
+def _why_no_contrast(row: dict[str, Any]) -> str:
+    where = "in one group, " * (row["reason"] != "no_overlap")
+    return f"{opening(CALLED[row['measure']])}: {where}{_WHY_NONE[row['reason']]}."
 
 
 def _contrasts_table(page: Composer, view: View) -> Table | None:
     rows = [row for measure in CALLED for row in contrast(view, measure).to_dict("records")]
     if not rows:
         return None
-    shown = []
-    for row in rows:
-        estimate, error = (column.values[0] for column in measure_columns(row["measure"], [row]))
-        is_ratio = row["measure"] == "log_hazard_ratio"
-        title = "Hazard ratio" if is_ratio else "Risk difference (percentage points)"
-        shown.append((title, estimate, error if error == DASH else f"{error}" if is_ratio else f"SE {error}"))
-    titles, estimates, errors = zip(*shown)
+    titles, estimates, errors = zip(*map(_contrast_cells, rows))
     who = [view.people(pd.DataFrame([row])).values[0] if pd.notna(row["alias"]) else "" for row in rows]
-    columns = [Cells("Measure", titles, numeric=False), Cells("Estimate", estimates)]
-    columns.append(Cells("SE or 95% interval", errors))
-    largest = [Cells("Share (%)", numbers.percent_column(_column(rows, "top_share")))]
-    columns += under("Largest part of the variance", *largest, *[Cells("Who", who, numeric=False)] * any(who))
+    above = "Largest part of the variance"
     (treated, other), horizon = map(view.group_name, view.arms), view.names.moment(view.study.horizon)
+    doubt = f"A group has fewer than {FEW_EVENTS} effective events, so these errors are unreliable."
     return page.table(
         f"Weighted comparison of {treated} against {other}, up to {horizon}{view.for_focus}.",
-        columns,
-        *(
-            f"{opening(CALLED[row['measure']])}: in one group, {_WHY_NONE[row['reason']]}."
-            if row["reason"] != "no_overlap"
-            else f"{opening(CALLED[row['measure']])}: {_WHY_NONE[row['reason']]}."
-            for row in rows
-            if pd.notna(row["reason"])
-        ),
-        ""
-        if is_reliable(view, *view.arms)
-        else f"A group has fewer than {FEW_EVENTS} effective events, so these errors are unreliable.",
+        [
+            Cells("Measure", titles, numeric=False),
+            Cells("Estimate", estimates),
+            Cells("SE or 95% interval", errors),
+            Cells("Share (%)", numbers.percent_column(_column(rows, "top_share")), spanner=above),
+            Cells("Who", who, numeric=False, spanner=above) if any(who) else None,
+        ],
+        *(_why_no_contrast(row) for row in rows if pd.notna(row["reason"])),
+        "" if is_reliable(view, *view.arms) else doubt,
         view.alias_note * any(who),
         dash="that it cannot be estimated",
     )
 
 
 def _exits_table(page: Composer, view: View) -> Table:
-    cells = list(_cells(view))
+    cells = list(view.in_order(view.cells_shown(MOST_ROWS)))
     rows, horizon = [by_cell(view, "events").get(cell, {}) for cell in cells], view.study.horizon
     columns = [view.group_cells(cells)]
     for name, title in (*_EXITS.items(), ("followed", "Followed to the end")):
@@ -198,25 +195,20 @@ def _risk_figure(page: Composer, view: View) -> Figure | None:
     room = (end - min(x.min(), reported[0])) / (_MOST_TICKS + 3)
     ticks = ticks[np.diff(reported[ticks], append=np.inf) >= room]
     sizes = numbers.fixed_column if view.study.suppressed else numbers.ess_column
-    at_risk = {
-        title: [show(view.values(name)[ticks, cell]) for cell in cells]
-        for title, name, show in (
-            ("Number at risk", "n", numbers.fixed_column),
-            ("ESS", "ess", sizes),
-        )
-    }
-    axis = {
-        "name": view.names.time_name,
-        "ticks": reported[ticks],
-        "labels": [*view.time_cells(view.times.iloc[ticks]).values],
-    }
+    beneath = [
+        ("Number at risk", [numbers.fixed_column(view.values("n")[ticks, cell]) for cell in cells]),
+        ("ESS", [sizes(view.values("ess")[ticks, cell]) for cell in cells]),
+    ]
+    labels = view.time_cells(view.times.iloc[ticks]).values
+    axis = {"name": view.names.time_name, "ticks": reported[ticks], "labels": labels}
     event = view.names.column(view.study.options.event or "")
-    merged = "Each step joins several events, and is drawn at the end of their span. " * view.study.suppressed
     return page.figure(
         f"Weighted risk of “{event}”{view.when}{view.for_focus}, with the number at risk and their ESS "
-        f"beneath. {merged}{view.groups_note(shown)}".strip(),
+        "beneath.",
         f"Step curves of the weighted risk{view.when}, above rows of the number at risk and the ESS.",
-        LazyPicture("risk_curves", curves=curves, beneath=list(at_risk.items()), **axis),
+        LazyPicture("risk_curves", curves=curves, beneath=beneath, **axis),
+        "Each step joins several events, and is drawn at the end of their span." * view.study.suppressed,
+        view.groups_note(shown),
     )
 
 

@@ -93,14 +93,12 @@ def section(page: Composer, view: View, found: Sequence[Finding]) -> None:
     page.heading("As draws are added")
     rows = pd.concat(steps_of(view, name) for name, _ in _sets(view))
     columns = [
-        *[set_cells(view, rows["set"])] * (len(_sets(view)) > 1),
+        set_cells(view, rows["set"]) if len(_sets(view)) > 1 else None,
         Cells("Draws", numbers.fixed_column(rows["draws"])),
         *(Cells(title, numbers.fraction_column(rows[name])) for name, title in _fractions(view).items()),
+        likelihood_cells(rows) if has_level(view.study) else None,
+        error_cells(rows) if is_of_likelihood(view.study) else None,
     ]
-    if has_level(view.study):
-        columns.append(likelihood_cells(rows))
-    if is_of_likelihood(view.study):
-        columns.append(error_cells(rows))
     whose = "each individual’s" if has_individuals(view) else "the"
     table = page.table(
         f"Results from {whose} first draws{for_set(view, lowest_set(view)) * (len(_sets(view)) == 1)}.",
@@ -119,9 +117,9 @@ def section(page: Composer, view: View, found: Sequence[Finding]) -> None:
 
 def methods(views: Sequence[View]) -> Iterator[Text]:
     if any(map(has_section, views)):
+        smallest = ", with the smallest *M* of any individual" * has_individuals(*views)
         yield maths(
             "The analysis was repeated on the first *M*/16, *M*/8, …, *M* draws, where those were at least"
-            f" 20{', with the smallest *M* of any individual' * has_individuals(*views)}. A low ESS was said to"
-            f" persist if the lowest ended below {LOW_FRACTION:.2f} per draw, and had fallen or had grown"
-            " less than the root of the number of draws."
+            f" 20{smallest}. A low ESS was said to persist if the lowest ended below {LOW_FRACTION:.2f} per"
+            " draw, and had fallen or had grown less than the root of the number of draws."
         )

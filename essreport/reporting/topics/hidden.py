@@ -6,22 +6,20 @@ from typing import Any
 from essreport.analysis.suppression.rule import DIGITS, limits_of
 from essreport.errors import count
 from essreport.model.result import Finding
-from essreport.reporting.names import Names, listed
+from essreport.reporting.names import Names
 from essreport.reporting.view import View
 
 
 def hidden_cells(f: Finding, x: Any, names: Names) -> str:
-    least, unit = (
-        limits_of(names.study.options)[0],
-        "people" if names.study.options.person else "contributors",
-    )
+    least, _ = limits_of(names.study.options)
+    unit = "people" if names.study.options.person else "contributors"
     pooled = ", and so is the pooled figure, which would give them away" * x.pooled
     others = f" The same holds in {count(x.others, 'other cell')}." if x.others else ""
     return f"There are fewer than {least} {unit}{names.where(x)}. Their figures are hidden{pooled}.{others}"
 
 
 def hidden_variables(f: Finding, x: Any, names: Names) -> str:
-    hidden = listed(map(names.column, x.names[:5]), len(x.names) - 5)
+    hidden = names.columns(x.names)
     return f"The figures for {hidden} could give a small count away. They are hidden and not judged."
 
 

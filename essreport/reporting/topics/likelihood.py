@@ -9,7 +9,7 @@ from essreport.analysis.topics.likelihood import target_of
 from essreport.model.result import Finding
 from essreport.reporting import numbers
 from essreport.reporting.composer import Cells, Composer, point
-from essreport.reporting.document import Text, maths
+from essreport.reporting.document import Table, Text, maths
 from essreport.reporting.names import Names, opening
 from essreport.reporting.numbers import as_given, fixed, percent
 from essreport.reporting.topics.sampling import (
@@ -63,49 +63,61 @@ def has_section(view: View) -> bool:
     return view.tables["likelihood"]["mcse"].notna().any() and is_of_likelihood(view.study)
 
 
-def section(page: Composer, view: View, found: Sequence[Finding]) -> None:
-    page.heading("Monte Carlo error of the likelihood")
-    rows, sets, note = set_rows(view, MOST_SET_ROWS)
-    level = view.tables["likelihood"]["minus2_log_likelihood"].notna().any()
+def _has_level(view: View) -> bool:
+    return view.tables["likelihood"]["minus2_log_likelihood"].notna().any()
+
+
+def _total_table(page: Composer, view: View) -> Table:
+    (rows, sets, note), level = set_rows(view, MOST_SET_ROWS), _has_level(view)
     columns = [
-        *[sets] * (len(view.study.sets) > 1),
-        *[likelihood_cells(rows)] * int(level),
+        sets if len(view.study.sets) > 1 else None,
+        likelihood_cells(rows) if level else None,
         error_cells(rows),
     ]
     floors, remarks = (rows["n_high_k"] > 0) & rows["mcse"].notna(), []
     if rows["bias"].notna().any():
-        target = as_given(target_of(view.study))
-        added = {
-            "Bias": numbers.fixed_column(rows["bias"], 2),
-            "Draws needed": numbers.fixed_column(rows["draws_needed"]),
-        }
-        for title, values in added.items():
-            columns.append(Cells(title, ["≥" * floor + v for floor, v in zip(floors, values)]))
+        for title, name, decimals in (("Bias", "bias", 2), ("Draws needed", "draws_needed", 0)):
+            columns.append(
+                Cells(title, ["≥" * floor + fixed(v, decimals) for floor, v in zip(floors, rows[name])])
+            )
+        each, target = "for each individual, " * has_individuals(view), as_given(target_of(view.study))
         remarks = [
-            (
-                "Bias: by how much the estimate is expected to be too high; it has not been taken off. Draws "
-                f"needed: {'for each individual, ' * has_individuals(view)}to reach an error of {target}."
-            ),
+            "Bias: by how much the estimate is expected to be too high; it has not been taken off.",
+            f"Draws needed: {each}to reach an error of {target}.",
             "≥: at least, since Pareto k is high." * bool(floors.any()),
         ]
     what = "−2 log *L*, where *L* is the likelihood" + " of all individuals" * has_individuals(view)
     caption = f"Estimate of {what}, and its Monte Carlo error." if level else f"Monte Carlo error of {what}."
-    total = page.table(maths(caption), columns, note, *remarks, dash="that some draws have no ESS")
-    least_precise = rows[rows["mcse"] >= LEAST_PRINTED].nlargest(1, "mcse")["set"].tolist()
-    name = (least_precise or [view.focus])[0]
-    everyone, causes = rows_of_set(view.tables["individuals"], name), None
-    worst = leading(everyone, MOST_LISTED // 2, -floats(everyone["variance_share"]))
-    if len(worst) > 1 and least_precise:
-        causes = page.table(
-            f"Individuals who add most to the Monte Carlo variance{for_set(view, name)}.",
-            [
-                view.people(worst),
-                *[Cells("Log-likelihood", numbers.fixed_column(worst["log_likelihood"], 2))] * int(level),
-                Cells("Standard error", small_column(worst["mcse"])),
-                Cells("Share of variance (%)", numbers.percent_column(worst["variance_share"])),
-            ],
-            view.alias_note,
-        )
+    return page.table(maths(caption), columns, note, *remarks, dash="that some draws have no ESS")
+
+
+def _causes_table(page: Composer, view: View) -> Table | None:
+    """For the least precise of the sets shown."""
+    sets, *_ = set_rows(view, MOST_SET_ROWS)
+    if (least_precise := sets[sets["mcse"] >= LEAST_PRINTED].nlargest(1, "mcse")).empty:
+        return None
+    name = least_precise["set"].iloc[0]
+    everyone = rows_of_set(view.tables["individuals"], name)
+    rows = leading(everyone, MOST_LISTED // 2, -floats(everyone["variance_share"]))
+    if len(rows) < 2:
+        return None
+    return page.table(
+        f"Individuals who add most to the Monte Carlo variance{for_set(view, name)}.",
+        [
+            view.people(rows),
+            Cells("Log-likelihood", numbers.fixed_column(rows["log_likelihood"], 2))
+            if _has_level(view)
+            else None,
+            Cells("Standard error", small_column(rows["mcse"])),
+            Cells("Share of variance (%)", numbers.percent_column(rows["variance_share"])),
+        ],
+        view.alias_note,
+    )
+
+
+def section(page: Composer, view: View, found: Sequence[Finding]) -> None:
+    page.heading("Monte Carlo error of the likelihood")
+    total, causes = _total_table(page, view), _causes_table(page, view)
     page.say(
         f"{total.label} gives the error that comes from using a finite number of draws"
         + (f", and {causes.label} shows who causes it." if causes else "."),

@@ -17,7 +17,7 @@ from essreport.reporting.document import Figure, Table
 from essreport.reporting.figures.picture import GREY_STYLE, LazyPicture, Panel, Series
 from essreport.reporting.names import Names, opening
 from essreport.reporting.numbers import DASH, fixed, known
-from essreport.reporting.view import View
+from essreport.reporting.view import View, largest, some_shown
 
 _MOST_PLOTTED, _MOST_LISTED, _MOST_SETS = 24, 120, 5
 _LIMITS = {
@@ -57,11 +57,8 @@ def has_section(view: View) -> bool:
 
 
 def _worst(gaps: np.ndarray, most: int) -> tuple[np.ndarray, str]:
-    shown = np.sort(np.argsort(-np.abs(gaps), kind="stable")[:most])
-    note = (
-        f"Of {len(gaps):,} margins, the {most} with the widest gap are shown; the JSON result has them all."
-    )
-    return shown, note * (len(shown) < len(gaps))
+    shown = largest(gaps, most)
+    return shown, some_shown(len(shown), len(gaps), "margins", "with the widest gap")
 
 
 def _gaps(rows: pd.DataFrame, side: str, against: str) -> np.ndarray:
@@ -87,9 +84,10 @@ def _figure(page: Composer, view: View, rows: pd.DataFrame, shares: bool) -> Fig
     panel = Panel(f"Sample minus target ({'percentage points' if shares else 'standard deviations'})", series)
     return page.figure(
         f"How far the sample’s {'shares' if shares else 'means'} lie from their targets before and after "
-        f"weighting{view.for_focus}. Dashed lines are at ±{_LIMITS[shares]}. {note}".strip(),
+        f"weighting{view.for_focus}. Dashed lines are at ±{_LIMITS[shares]}.",
         "Dot chart of each margin’s distance from its target. The next table has the values.",
         LazyPicture("dots", labels=_labels(view, rows), panels=[panel], guides=(-limit, 0, limit)),
+        note,
     )
 
 
@@ -117,10 +115,8 @@ def _table(page: Composer, view: View, rows: pd.DataFrame) -> Table:
         *(Cells(title, own, spanner=above) for (above, title, _), own in zip(values, zip(*lines))),
     ]
     kinds = " and ".join(sorted({"shares" if isinstance(level, str) else "means" for level in rows["level"]}))
-    when, targets = (
-        view.names.at(plain_label(rows["time"].iloc[0])),
-        ", and their targets" * study.has_targets,
-    )
+    when = view.names.at(plain_label(rows["time"].iloc[0]))
+    targets = ", and their targets" * study.has_targets
     caption = f"The contributors’ {kinds}{when} before and after weighting{targets}{sets_note}."
     return page.table(caption, columns, note, dash="that there is no target, or no value")
 

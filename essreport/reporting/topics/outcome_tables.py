@@ -12,7 +12,7 @@ from essreport.reporting.composer import Cells, Composer, under
 from essreport.reporting.document import Table
 from essreport.reporting.estimates import with_error
 from essreport.reporting.numbers import as_given
-from essreport.reporting.view import View, thinned
+from essreport.reporting.view import IN_JSON, View, some_shown, thinned
 
 WHY = {
     "nobody": "nobody with a weight has a value",
@@ -41,23 +41,15 @@ def term_name(view: View, means: Means, term: int) -> str:
     return view.names.covariate(*means.terms[term])
 
 
-def _once(title: str, labels: Sequence[str]) -> Cells:
-    """A label is not repeated down its block."""
-    return Cells(title, [new * (new != old) for old, new in zip(["", *labels], labels)], numeric=False)
-
-
 def _dashes(reasons: np.ndarray) -> str:
     found = [why for name, why in WHY.items() if REASONS.index(name) in reasons]
     return f"that {'; or that '.join(found)}" if found else "undefined"
 
 
-def _first_terms(means: Means, most: int) -> tuple[list[int], str]:
+def terms_shown(means: Means, most: int, rest: str = IN_JSON) -> tuple[list[int], str]:
     """The one that the findings speak of is among them."""
     shown = sorted(list(dict.fromkeys([means.weakest[2], *range(len(means.terms))]))[: max(most, 1)])
-    note = (
-        f"Of {len(means.terms):,} outcomes and levels, {len(shown)} are shown; the JSON result has them all."
-    )
-    return shown, note * (len(shown) < len(means.terms))
+    return shown, some_shown(len(shown), len(means.terms), "outcomes and levels", rest=rest)
 
 
 def _times(view: View, means: Means, most: int) -> tuple[np.ndarray, str]:
@@ -68,16 +60,16 @@ def _times(view: View, means: Means, most: int) -> tuple[np.ndarray, str]:
     shown = measured[
         thinned(len(measured), max(most, 4), np.flatnonzero(measured == means.weakest[0]).tolist())
     ]
-    note = f"Of {view.names.visits(len(measured))}, {len(shown)} are shown; the JSON result has them all."
-    return shown, note * (len(shown) < len(measured))
+    return shown, some_shown(len(shown), len(measured), f"{view.names.visit}s")
 
 
-def _keys(view: View, means: Means, term: np.ndarray, time: np.ndarray) -> list[Cells]:
-    outcomes = _once("Outcome", [term_name(view, means, at) for at in term])
-    return [outcomes, *([view.time_cells(view.times.iloc[time])] if view.over_time else [])]
+def _outcomes(view: View, means: Means, term: np.ndarray) -> Cells:
+    """A name is not repeated down its block."""
+    names = [term_name(view, means, at) for at in term]
+    return Cells("Outcome", [new * (new != old) for old, new in zip(["", *names], names)], numeric=False)
 
 
-def kind_of_estimate(means: Means) -> str:
+def _kind_of_estimate(means: Means) -> str:
     kinds = sorted({"proportions" if level else "means" for _, level in means.terms})
     return f"Weighted {' and '.join(kinds)}"
 
@@ -89,8 +81,7 @@ def groups_shown(view: View, means: Means, most: int) -> tuple[list[int], str]:
     )
     lowest = np.fmin.reduce(means["effective_size"][0, means.weakest[0], cells], axis=1)
     shown = [cells[at] for at in np.sort(np.argsort(lowest, kind="stable")[:most])]
-    note = f"Of {len(cells):,} groups, the {len(shown)} with the lowest effective size are shown; "
-    return shown, f"{note}the JSON result has them all." * (len(shown) < len(cells))
+    return shown, some_shown(len(shown), len(cells), "groups", "with the lowest effective size")
 
 
 def estimate_tables(page: Composer, view: View, means: Means) -> Iterator[Table]:
@@ -104,20 +95,19 @@ def estimate_tables(page: Composer, view: View, means: Means) -> Iterator[Table]
 
 def _estimates(page: Composer, view: View, means: Means, cells: list[int], groups_note: str) -> Table:
     room = _MOST_ROWS // len(cells)
-    terms, terms_note = _first_terms(means, room // min(len(view.times), 4))
+    terms, terms_note = terms_shown(means, room // min(len(view.times), 4))
     times, times_note = _times(view, means, room // len(terms))
     term, cell, time = np.array(list(product(terms, cells, times))).T
 
     def read(name: str) -> np.ndarray:
         return means[name][0, time, cell, term]
 
-    outcomes, *when = _keys(view, means, term, time)
     names = view.group_cells(cell.tolist()).values
     names = [name if at == times[0] else "" for name, at in zip(names, time)]
     columns = [
-        outcomes,
-        *([Cells("Group", names, numeric=False)] if cells[0] else []),
-        *when,
+        _outcomes(view, means, term),
+        Cells("Group", names, numeric=False) if cells[0] else None,
+        view.times_at(time),
         Cells(view.n_title, numbers.fixed_column(read("n"))),
         *_by_term(term, read("se"), Estimate=read("estimate"), SE=read("se"), Margin=read("margin")),
         Cells("df", numbers.fixed_column(read("df"))),
@@ -132,10 +122,9 @@ def _estimates(page: Composer, view: View, means: Means, cells: list[int], group
             Cells("Design effect", numbers.fixed_column(read("design_effect"), 2)),
         ),
     ]
-    groups = f"{' and' if view.over_time else ' by'} {view.names.group_name}" if cells[0] else ""
-    whole = "" if cells[0] else " in the whole sample"
+    subject = view.when + view.by_group if cells[0] else f" in the whole sample{view.when}"
     return page.table(
-        f"{kind_of_estimate(means)}{whole}{view.when}{groups}, with their precision{view.for_focus}.",
+        f"{_kind_of_estimate(means)}{subject}, with their precision{view.for_focus}.",
         columns,
         f"n: contributors with a value. {_SE} Margin: half the 95% confidence interval. df: degrees of "
         "freedom. Effective size: the simple random sample that would be as precise. A design effect is n "
@@ -177,19 +166,24 @@ def _comparison(
 
 
 def _minus(view: View, cells: Sequence[int]) -> str:
-    return f"The difference is {' minus '.join(map(view.group_name, cells))}." * (len(cells) == 2)
+    return f" The difference is {' minus '.join(map(view.group_name, cells))}." * (len(cells) == 2)
 
 
 def difference_table(page: Composer, view: View, means: Means) -> Table | None:
     if not (cells := [at + 1 for at in compared_groups(view.study)[::-1]]):
         return None
-    terms, terms_note = _first_terms(means, _MOST_ROWS // min(len(view.times), 4))
+    terms, terms_note = terms_shown(means, _MOST_ROWS // min(len(view.times), 4))
     times, times_note = _times(view, means, _MOST_ROWS // 2 // len(terms))
     term, time = np.array(list(product(terms, times))).T
     columns, dash = _comparison(view, means, [means], (0 * term, 0 * term, time, term), cells)
-    caption = f"{kind_of_estimate(means)} of the two groups{view.when}{view.for_focus}. {_minus(view, cells)}"
+    caption = f"{_kind_of_estimate(means)} of the two groups{view.when}{view.for_focus}.{_minus(view, cells)}"
     return page.table(
-        caption, _keys(view, means, term, time) + columns, _SE, terms_note, times_note, dash=dash
+        caption,
+        [_outcomes(view, means, term), view.times_at(time), *columns],
+        _SE,
+        terms_note,
+        times_note,
+        dash=dash,
     )
 
 
@@ -197,20 +191,20 @@ def _variants(
     page: Composer, view: View, means: Means, each: Sequence[Means], labels: Cells, subject: str, note: str
 ) -> Table:
     """A row for each of several sets, or else for each truncation of one."""
-    terms, terms_note = _first_terms(means, MOST_TERMS_VARIED)
+    terms, terms_note = terms_shown(means, MOST_TERMS_VARIED)
     term, row = np.array(list(product(terms, range(len(labels.values))))).T
     keys = (row, 0 * row) if len(each) > 1 else (0 * row, row)
     time, cells = means.weakest[0], groups_shown(view, means, _MOST_ARMS)[0] if means.arms else [0]
     columns, dash = _comparison(view, means, each, (*keys, time + 0 * row, term), cells)
     columns = [
-        _once("Outcome", [term_name(view, means, at) for at in term]),
+        _outcomes(view, means, term),
         labels._replace(values=[labels.values[at] for at in row]),
         *columns,
     ]
     if len(cells) < len(means.main_cells):
         note += f" Of {len(means.main_cells):,} groups, those with the lowest effective size are shown."
-    caption = f"ESS and estimates{view.names.at(view.place(time)['time'])} {subject}. {_minus(view, cells)}"
-    return page.table(caption.strip(), columns, f"{_SE} {note}".strip(), terms_note, dash=dash)
+    caption = f"ESS and estimates{view.at(time)} {subject}.{_minus(view, cells)}"
+    return page.table(caption, columns, _SE, note.strip(), terms_note, dash=dash)
 
 
 def truncation_table(page: Composer, view: View, means: Means) -> Table | None:

@@ -17,8 +17,8 @@ from essreport.reporting.figures.picture import GREY_STYLE, LazyPicture, Panel, 
 from essreport.reporting.names import Names, listed
 from essreport.reporting.numbers import as_given, ess, fixed, known
 from essreport.reporting.topics import outcome_tables
-from essreport.reporting.topics.design import unit_of
-from essreport.reporting.topics.outcome_tables import WHY, groups_shown, term_name
+from essreport.reporting.topics.design import unit_of, units_of
+from essreport.reporting.topics.outcome_tables import WHY, groups_shown, term_name, terms_shown
 from essreport.reporting.view import View
 
 _MOST_DOTS, _MOST_LINES = 16, 4
@@ -120,10 +120,8 @@ def _at_one_time(page: Composer, view: View, means: Means) -> Figure:
     _, _, lead = means.weakest
     groups, note = groups_shown(view, means, _MOST_DOTS // 2 if len(means.terms) > 1 else _MOST_DOTS)
     main, domains = (groups, []) if means.arms else ([0], groups)
-    terms = list(dict.fromkeys([lead, *range(len(means.terms))]))[
-        : max((_MOST_DOTS - len(domains)) // len(main), 1)
-    ]
-    rows = [(term, cell) for term in sorted(terms) for cell in main]
+    terms, terms_note = terms_shown(means, (_MOST_DOTS - len(domains)) // len(main), rest="")
+    rows = [(term, cell) for term in terms for cell in main]
     at = rows.index((lead, main[-1])) + 1
     rows[at:at] = [(lead, cell) for cell in domains]
     labels = [
@@ -143,18 +141,17 @@ def _at_one_time(page: Composer, view: View, means: Means) -> Figure:
     caption = (
         f"What the sample is worth for each estimate{view.when}{view.for_focus}. From a simple random sample "
         "of all who have a value, the step to Kish’s figure is due to unequal weights, and the further step "
-        f"to {'the design and to ' * design}how the weights relate to the outcome. {note}"
-    )
-    more = f" Of {len(means.terms):,} outcomes and levels, {len(terms)} are shown." * (
-        len(terms) < len(means.terms)
+        f"to {'the design and to ' * design}how the weights relate to the outcome."
     )
     return page.figure(
-        caption.strip() + more,
+        caption,
         "Two dot charts of each estimate’s effective size and design effect, beside Kish’s. The section on "
         "outcomes has the values.",
         LazyPicture(
             "dots", labels=labels, panels=[Panel("Effective size", series), Panel("Design effect", effects)]
         ),
+        note,
+        terms_note,
     )
 
 
@@ -178,10 +175,11 @@ def _over_time(page: Composer, view: View, means: Means) -> Figure:
     what = f"{'proportion' if means.terms[term][1] else 'mean'} of {term_name(view, means, term)}"
     return page.figure(
         f"The weighted {what}{view.when} with its 95% confidence band, Kish’s ESS, and the effective size "
-        f"for that estimate{view.for_focus}. {note}".strip(),
+        f"for that estimate{view.for_focus}.",
         "Three line charts of the estimate, Kish’s ESS and the effective size over time. The section on "
         "outcomes has the values.",
         LazyPicture("lines", timeline=line, panels=panels, height=1.7),
+        note,
     )
 
 
@@ -261,8 +259,7 @@ def _variance(view: View) -> Text:
             "weights (Rust and Rao 1996), with *R* − 1 degrees of freedom. Other weights, such as truncated "
             "ones, have the estimate alone."
         )
-    unit = unit_of(study)
-    units = "people" if unit == "person" else f"{unit}s"
+    unit, units = unit_of(study), units_of(study)
     parts = [
         f"{units} sampled independently{' within strata' * bool(options.strata)}",
         "a finite population correction" if options.fpc else "no finite population correction",

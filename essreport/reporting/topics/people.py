@@ -39,8 +39,8 @@ def _table(page: Composer, view: View) -> Table:
     shown = view.cells_shown()
     cells, times = list(view.in_order(shown)), view.times_shown(max(_MOST_ROWS // len(shown), 4))
     time, cell = (axis.ravel() for axis in np.meshgrid(times, cells))
-    columns = [view.group_cells(cell.tolist())] * (len(shown) > 1 or not view.over_time)
-    columns += [view.time_cells(view.times.iloc[time])] * view.over_time
+    groups = view.group_cells(cell.tolist()) if len(shown) > 1 or not view.over_time else None
+    columns = [groups, view.times_at(time)]
     for spanner, unit, suffix in (("By row", "Rows", ""), ("By person", "People", "_people")):
         n, size = (view.values(name + suffix)[time, cell] for name in ("n", "ess"))
         columns += under(

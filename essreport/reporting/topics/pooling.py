@@ -24,7 +24,7 @@ def pooling_hides(f: Finding, x: Any, names: Names) -> str:
         often = f" The gap is {POOLING_GAP:.2f} or more at {x.times_hidden:,} of {names.visits(x.times)}."
     return opening(
         f"{names.the_group(x.group)} has more unequal weights than the whole: its ESS fraction"
-        f"{names.at(x.time)} is {fraction(x.ess_fraction)} ({ess(x.ess)} of {names.denominator(x)}), "
+        f"{names.at(x.time)} is {fraction(x.ess_fraction)} ({names.ess_of(x)}), "
         f"against {fraction(x.pooled)} for all groups together.{often}"
     )
 
@@ -38,12 +38,9 @@ def between_groups(f: Finding, x: Any, names: Names) -> str:
 
 
 def has_section(view: View) -> bool:
-    known = (
-        view.unequal and not np.isnan(view.pooled("within_loss", "pooling")).all()
-        if len(view.groups) > 2
-        else False
-    )
-    return known and not view.cloned
+    if len(view.groups) <= 2 or view.cloned:
+        return False
+    return view.unequal and not np.isnan(view.pooled("within_loss", "pooling")).all()
 
 
 def section(page: Composer, view: View, found: Sequence[Finding]) -> None:
@@ -67,7 +64,7 @@ def section(page: Composer, view: View, found: Sequence[Finding]) -> None:
         f"ESS lost within and between the groups{view.when}{view.for_focus}, and the group with the lowest "
         "ESS fraction.",
         [
-            view.time_cells(view.times.iloc[times]),
+            view.times_at(times),
             Cells(view.n_title, numbers.fixed_column(view.values("n")[times, 0]), spanner="Pooled"),
             Cells("ESS", numbers.ess_column(view.values("ess")[times, 0]), spanner="Pooled"),
             Cells("Fraction", numbers.fraction_column(fractions[:, 0]), spanner="Pooled"),

@@ -17,7 +17,7 @@ from essreport.reporting.topics.sampling import (
     MOST_SETS,
     has_individuals,
 )
-from essreport.reporting.view import View
+from essreport.reporting.view import View, some_shown
 
 
 def _measure(names: Names) -> str:
@@ -79,7 +79,7 @@ def section(page: Composer, view: View, found: Sequence[Finding]) -> None:
             ),
         ],
         f"Low: no ESS, or an ESS per draw below {LOW_FRACTION:.2f} or below half of that set’s median.",
-        f"Of {len(low):,} who are low more than once, {len(rows)} are shown." if len(low) > len(rows) else "",
+        some_shown(len(rows), len(low), "who are low more than once", rest=""),
         view.alias_note,
     )
     page.say(f"One low ESS can be chance; {table.label} shows for whom it repeats.", *view.tell(found))

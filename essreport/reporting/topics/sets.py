@@ -12,7 +12,7 @@ from essreport.reporting.document import Figure, Table, maths
 from essreport.reporting.figures.picture import LazyPicture, Panel, Series, set_style
 from essreport.reporting.names import Names, listed
 from essreport.reporting.numbers import ess, fraction, spread
-from essreport.reporting.view import View, thinned
+from essreport.reporting.view import IN_JSON, View, thinned
 
 _MOST_SET_ROWS = 24
 _MOST_SET_LINES = 5
@@ -121,5 +121,5 @@ def _table(page: Composer, view: View) -> Table:
             columns.append(Cells(view.group_name(cell), ess, spanner="ESS by group"))
     for title, name in (("Mean", "mean"), ("Max.", "max")):
         columns.append(Cells(title, numbers.column(rows[name]), spanner="Weight"))
-    note = f"{note}; the JSON result has them all." * (len(rows) < len(sets))
+    note = f"{note}{IN_JSON}." * (len(rows) < len(sets))
     return page.table(caption, columns, view.fraction_note, note)

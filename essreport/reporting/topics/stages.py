@@ -64,7 +64,7 @@ def _table(page: Composer, view: View) -> Table:
         ),
     ]
     return page.table(
-        f"The ESS of the whole sample{view.names.at(view.place(time)['time'])} at each stage of weighting.",
+        f"The ESS of the whole sample{view.at(time)} at each stage of weighting.",
         columns,
         "Contributors lost: the change if only their number had changed. Spread: the rest, which comes from "
         "more or less unequal weights.",
@@ -81,7 +81,7 @@ def section(page: Composer, view: View, found: Sequence[Finding]) -> None:
     (time, own), table = steps_of(view), _table(page, view)
     series = [Series("ESS", own["ess"]), Series("Contributors", own["n"], GREY_STYLE)]
     figure = page.figure(
-        f"Contributors and ESS{view.names.at(view.place(time)['time'])} at each stage of weighting.",
+        f"Contributors and ESS{view.at(time)} at each stage of weighting.",
         "Dot chart of the number of contributors and the ESS at each stage. The next table has the values.",
         LazyPicture(
             "dots",

@@ -29,7 +29,7 @@ from essreport.reporting.topics.sampling import (
     set_cells,
     sets_drawn,
 )
-from essreport.reporting.view import DATA_FILE, View
+from essreport.reporting.view import IN_JSON_AND_CSV, View, some_shown
 
 _STATUS = {"all_zero": "all zero", "invalid": "invalid"}
 _NO_K = "undefined: k needs an ESS, at least 21 draws, a tail without ties, and the raw weights"
@@ -85,7 +85,8 @@ def _lowest_table(page: Composer, view: View) -> Table:
     if single:
         rows = view.each_set("individuals")
     columns = [
-        *([set_cells(view, rows["set"])] * (len(rows) > 1) if single else [view.people(rows)]),
+        set_cells(view, rows["set"]) if single and len(rows) > 1 else None,
+        None if single else view.people(rows),
         Cells(maths("*M*"), numbers.fixed_column(rows["draws"])),
         Cells("ESS", numbers.ess_column(rows["ess"])),
         Cells(maths("ESS/*M*"), numbers.fraction_column(rows["ess_fraction"])),
@@ -96,12 +97,11 @@ def _lowest_table(page: Composer, view: View) -> Table:
     if (rows["status"] != "ok").any():
         statuses = [_STATUS.get(status, "") for status in rows["status"]]
         columns.append(Cells("No ESS", statuses, numeric=False))
-    some = len(rows) < len(everyone)
     return page.table(
         "ESS of the draws." if single else f"Individuals with the lowest ESS per draw{for_set(view, name)}.",
         columns,
         maths("*M*: number of draws. Carrying half: the fewest draws that together hold half of the weight."),
-        f"Of {len(everyone):,} individuals, {len(rows)} are shown; {DATA_FILE} them all." if some else "",
+        some_shown(len(rows), len(everyone), "individuals", rest=IN_JSON_AND_CSV),
         "" if single else view.alias_note,
         dash=_NO_K,
     )
@@ -119,14 +119,13 @@ def _heavy_table(page: Composer, view: View) -> Table | None:
     return page.table(
         "Individuals whose Pareto k is above its threshold.",
         [
-            *[set_cells(view, rows["set"])] * (len(view.study.sets) > 1),
+            set_cells(view, rows["set"]) if len(view.study.sets) > 1 else None,
             view.people(rows),
             Cells(maths("Pareto *k*"), numbers.fixed_column(rows["pareto_k"], 2)),
             Cells("ESS per draw", numbers.fraction_column(rows["ess_fraction"])),
-            *[shares] * is_of_likelihood(view.study),
+            shares if is_of_likelihood(view.study) else None,
         ],
-        f"Of {len(heavy):,} such values, {len(rows)} are shown, from the highest down; {DATA_FILE} them all."
-        * (len(rows) < len(heavy)),
+        some_shown(len(rows), len(heavy), "such values", rest=f", from the highest down{IN_JSON_AND_CSV}"),
         f"Variance: the Monte Carlo variance of {M2LL}." * is_of_likelihood(view.study),
     )
 
@@ -147,12 +146,13 @@ def _pareto_figure(page: Composer, view: View) -> Figure | None:
         return None
     guides = sorted({min(limits), max(limits)})
     lines = "The dashed line is the threshold" if len(guides) == 1 else "Dashed lines span the thresholds"
-    sample = " An even sample of the individuals is drawn, with the three most extreme on each axis."
+    sample = "An even sample of the individuals is drawn, with the three most extreme on each axis."
     return page.figure(
         f"ESS per draw against Pareto k{drawn_for(view)}. {lines} above which an estimate from that many "
-        f"draws is unreliable.{sample if sampled else ''}",
+        "draws is unreliable.",
         "Scatter plot of each individual’s ESS per draw against Pareto k.",
         LazyPicture("scatter", points=points, thresholds=guides),
+        sample * sampled,
     )
 
 

@@ -94,7 +94,7 @@ def _ess_columns(view: View, percents: Sequence[float]) -> tuple[list[Cells], st
         )
         return [table[time, cell] for table in tables]
 
-    at = view.names.at(view.place(time)["time"]) * view.over_time
+    at = view.at(time) * view.over_time
     note = "The ESS is that of the time with the lowest fraction before truncation."
     note *= view.over_time and "risks" not in view.tables
     if cells != [0]:
