@@ -9,7 +9,7 @@ import numpy as np
 from essreport.analysis.risk_estimates import NORMAL_975
 from essreport.reporting import numbers
 from essreport.reporting.composer import Cells, under
-from essreport.reporting.numbers import DASH, known, significant
+from essreport.reporting.numbers import DASH, as_given, known, significant
 
 CALLED = {"risk": "risk", "risk_difference": "risk difference", "log_hazard_ratio": "hazard ratio"}
 
@@ -47,6 +47,11 @@ def in_words(measure: str, found: Any) -> str:
         return f"{_ratio(found.estimate)} (95% interval {_interval(found.estimate, found.se)})"
     error = f" (standard error {points(found.se)})" if known(found.se) else ""
     return f"{points(found.estimate)}{'%' if measure == 'risk' else ' percentage points'}{error}"
+
+
+def truncation_cells(percents: Sequence[float]) -> Cells:
+    tails = [f"{as_given(p)}%, {as_given(100 - p)}%" if p else "None" for p in percents]
+    return Cells("Percentiles", tails, numeric=False)
 
 
 def measure_columns(measure: str, rows: Sequence[dict[str, Any]]) -> list[Cells]:

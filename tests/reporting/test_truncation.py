@@ -43,3 +43,24 @@ def test_each_arm_has_its_own_ess():
     table = page.table("The weights and the ESS under truncation.")
     assert (table["ESS: a"], table["ESS: b"]) == ("3.1 | 4.5 | 5.1", "4.2 | 4.2 | 4.5")
     assert "raise the ESS in the group “a” from 3.1 to 4.5," in page.finding("truncation")
+
+
+WITH_AN_OUTCOME = "ESS and estimates when the weights are truncated. The difference is b minus a."
+
+
+def test_an_outcome_shows_the_arms_ess_once():
+    page = Appendix(ROWS.assign(y=ROWS.index), weight="w", group="arm", outcome="y", truncate=[10, 20])
+    table = page.table(WITH_AN_OUTCOME)
+    assert (table["a: ESS"], table["b: ESS"]) == ("3.1 | 4.5 | 5.1", "4.2 | 4.2 | 4.5")
+    assert page.notes(WITH_AN_OUTCOME) == "SE: standard error."
+    assert not [title for title in page.table("The weights under truncation.") if "ESS" in title]
+    assert "The section on outcomes gives the ESS under each truncation." in page.text
+
+
+def test_the_ess_of_everyone_stays_where_an_outcome_is_missing():
+    # Without its weight of 20, arm a has 400/110, 441/113 and 529/123.
+    rows = ROWS.assign(y=ROWS.index.where(ROWS["w"] < 20))
+    page = Appendix(rows, weight="w", group="arm", outcome="y", truncate=[10, 20])
+    assert page.table(WITH_AN_OUTCOME)["a: ESS"] == "3.6 | 3.9 | 4.3"
+    assert page.notes(WITH_AN_OUTCOME).endswith("The ESS is that of the contributors with a value.")
+    assert page.table("The weights and the ESS under truncation.")["ESS: a"] == "3.1 | 4.5 | 5.1"

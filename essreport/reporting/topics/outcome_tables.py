@@ -10,8 +10,7 @@ from essreport.analysis.means import Means, compared_groups
 from essreport.reporting import numbers
 from essreport.reporting.composer import Cells, Composer, under
 from essreport.reporting.document import Table
-from essreport.reporting.estimates import with_error
-from essreport.reporting.numbers import as_given
+from essreport.reporting.estimates import truncation_cells, with_error
 from essreport.reporting.view import IN_JSON, View, some_shown, thinned
 
 WHY = {
@@ -23,8 +22,9 @@ WHY = {
     "estimate_alone": "the design’s variance is known only for its own weights",
 }
 _MOST_ROWS, _MOST_SETS, _MOST_ARMS = 48, 8, 3
-MOST_TERMS_VARIED = 3
+_MOST_TERMS_VARIED = 3
 _SE = "SE: standard error."
+_WITH_A_VALUE = "The ESS is that of the contributors with a value."
 
 
 def _by_term(term: np.ndarray, errors: np.ndarray, **columns: np.ndarray) -> list[Cells]:
@@ -170,7 +170,15 @@ def _minus(view: View, cells: Sequence[int]) -> str:
 
 
 def difference_table(page: Composer, view: View, means: Means) -> Table | None:
+    """None where the table of truncation has every difference, in its rows of no truncation."""
     if not (cells := [at + 1 for at in compared_groups(view.study)[::-1]]):
+        return None
+    if (
+        _truncated(view, means)
+        and means.arms
+        and not view.over_time
+        and len(means.terms) <= _MOST_TERMS_VARIED
+    ):
         return None
     terms, terms_note = terms_shown(means, _MOST_ROWS // min(len(view.times), 4))
     times, times_note = _times(view, means, _MOST_ROWS // 2 // len(terms))
@@ -187,14 +195,18 @@ def difference_table(page: Composer, view: View, means: Means) -> Table | None:
     )
 
 
+def _cells_varied(view: View, means: Means) -> list[int]:
+    return groups_shown(view, means, _MOST_ARMS)[0] if means.arms else [0]
+
+
 def _variants(
-    page: Composer, view: View, means: Means, each: Sequence[Means], labels: Cells, subject: str, note: str
+    page: Composer, view: View, means: Means, each: Sequence[Means], labels: Cells, subject: str, *notes: str
 ) -> Table:
     """A row for each of several sets, or else for each truncation of one."""
-    terms, terms_note = terms_shown(means, MOST_TERMS_VARIED)
+    terms, terms_note = terms_shown(means, _MOST_TERMS_VARIED)
     term, row = np.array(list(product(terms, range(len(labels.values))))).T
     keys = (row, 0 * row) if len(each) > 1 else (0 * row, row)
-    time, cells = means.weakest[0], groups_shown(view, means, _MOST_ARMS)[0] if means.arms else [0]
+    time, cells = means.weakest[0], _cells_varied(view, means)
     columns, dash = _comparison(view, means, each, (*keys, time + 0 * row, term), cells)
     columns = [
         _outcomes(view, means, term),
@@ -202,18 +214,40 @@ def _variants(
         *columns,
     ]
     if len(cells) < len(means.main_cells):
-        note += f" Of {len(means.main_cells):,} groups, those with the lowest effective size are shown."
+        notes += (f"Of {len(means.main_cells):,} groups, those with the lowest effective size are shown.",)
     caption = f"ESS and estimates{view.at(time)} {subject}.{_minus(view, cells)}"
-    return page.table(caption, columns, _SE, note.strip(), terms_note, dash=dash)
+    return page.table(caption, columns, _SE, *notes, terms_note, dash=dash)
+
+
+def _truncated(view: View, means: Means) -> bool:
+    return len(means.percents) > 1 and view.unequal
+
+
+def has_truncated_ess(view: View, time: int, cells: Sequence[int]) -> bool:
+    """Whether the table of truncation has these cells' ESS. It has another where values are missing."""
+    if not (view.study.options.outcome and (means := Means(view)).terms and _truncated(view, means)):
+        return False
+    if time != means.weakest[0] or not set(cells) <= set(_cells_varied(view, means)):
+        return False
+    sizes = [
+        view.values("ess"),
+        *(view.values("ess", "truncated_cells", percent=p) for p in means.percents[1:]),
+    ]
+    own, wanted = means["ess"][:, time, cells], np.array(sizes)[:, time, cells]
+    terms, _ = terms_shown(means, _MOST_TERMS_VARIED)
+    return any(np.allclose(own[..., term], wanted, equal_nan=True) for term in terms)
 
 
 def truncation_table(page: Composer, view: View, means: Means) -> Table | None:
-    if len(means.percents) == 1 or not view.unequal:
+    if not _truncated(view, means):
         return None
-    tails = [f"{as_given(p)}%, {as_given(100 - p)}%" if p else "None" for p in means.percents]
     subject = f"when the weights are truncated{view.for_focus}"
-    note = "Truncated weights need not meet the targets." * view.study.has_targets
-    return _variants(page, view, means, [means], Cells("Percentiles", tails, numeric=False), subject, note)
+    lacking = (means["n"][0] < view.values("n")[..., None])[means.weakest[0]].any()
+    notes = (
+        _WITH_A_VALUE * int(lacking),
+        "Truncated weights need not meet the targets." * view.study.has_targets,
+    )
+    return _variants(page, view, means, [means], truncation_cells(means.percents), subject, *notes)
 
 
 def sets_table(page: Composer, view: View, means: Means) -> Table | None:
@@ -222,5 +256,4 @@ def sets_table(page: Composer, view: View, means: Means) -> Table | None:
         return None
     labels = Cells("Stage" if stages else "Weights", list(map(view.names.set, names)), numeric=False)
     subject = "at each stage of weighting" if stages else "with each set of weights"
-    note = "The ESS is that of the contributors with a value."
-    return _variants(page, view, means, [Means(view, name) for name in names], labels, subject, note)
+    return _variants(page, view, means, [Means(view, name) for name in names], labels, subject, _WITH_A_VALUE)

@@ -191,15 +191,7 @@ def section(page: Composer, view: View, found: Sequence[Finding]) -> None:
     page.heading("Precision of the outcomes")
     means = Means(view)
     tables = list(outcome_tables.estimate_tables(page, view, means))
-    # The row of no truncation already has the difference.
-    truncated = len(means.percents) > 1 and view.unequal
-    covered = (
-        means.arms
-        and truncated
-        and not view.over_time
-        and len(means.terms) <= outcome_tables.MOST_TERMS_VARIED
-    )
-    difference = None if covered else outcome_tables.difference_table(page, view, means)
+    difference = outcome_tables.difference_table(page, view, means)
     page.say(
         f"{citing('give', *tables)} each estimate with the size of a simple random sample that would be as "
         "precise. Kish’s ESS, beside it, is what the inequality of the weights alone would leave.",

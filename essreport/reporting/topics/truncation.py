@@ -3,17 +3,20 @@
 from collections.abc import Iterator, Sequence
 from typing import Any
 
+import pandas as pd
+
 from essreport.analysis.keyed import floats
 from essreport.analysis.topics.events import is_reliable
 from essreport.analysis.topics.truncation import answers, weakest
 from essreport.errors import count
 from essreport.model.result import Finding
 from essreport.reporting import numbers
-from essreport.reporting.composer import Cells, Composer, citing
+from essreport.reporting.composer import Cells, Composer, citing, under
 from essreport.reporting.document import Table
-from essreport.reporting.estimates import CALLED, in_words, measure_columns
+from essreport.reporting.estimates import CALLED, in_words, measure_columns, truncation_cells
 from essreport.reporting.names import Names, opening
 from essreport.reporting.numbers import as_given, ess
+from essreport.reporting.topics.outcome_tables import has_truncated_ess
 from essreport.reporting.view import View
 
 _MOST_ARMS, _MOST_CHARACTERS = 4, 26
@@ -40,53 +43,54 @@ def section(page: Composer, view: View, found: Sequence[Finding]) -> None:
     if len(rows) and not floats(rows["n_changed"]).any():
         page.say("Truncation at the chosen percentiles would change no weight.")
         return
-    given, percents = view.record("sets"), [0, *rows["percent"]]
-    tails = [f"{numbers.as_given(p)}%, {numbers.as_given(100 - p)}%" for p in rows["percent"]]
-    first = Cells("Percentiles", ["None", *tails], numeric=False)
-    of_weights = [
-        Cells("Lower", ["", *numbers.column(rows["lower"])], spanner="Cut-off"),
-        Cells("Upper", ["", *numbers.column(rows["upper"])], spanner="Cut-off"),
-        Cells("Changed", numbers.fixed_column([0, *rows["n_changed"]]), spanner="Weights"),
-        *(
-            Cells(t, numbers.column([given.get(n), *rows[n]]), spanner="Weights")
-            for t, n in (("Mean", "mean"), ("SD", "sd"), ("Max.", "max"))
-        ),
-    ]
+    percents, (time, lowest) = [0, *rows["percent"]], weakest(view)
+    cells = view.leading_cells if len(view.leading_cells) <= _MOST_ARMS else [lowest]
+    with_outcomes = has_truncated_ess(view, time, cells)
+    of_ess, when = ([], "") if with_outcomes else _ess_columns(view, percents, time, cells)
     prices = [answers(view, percent) for percent in percents]
     of_answers = [
         c for name in prices[0] for c in measure_columns(name, [own.get(name, {}) for own in prices])
     ]
-    of_ess, when = _ess_columns(view, percents)
     # The arms' names are headings here, and may need a table's whole width.
-    apart = bool(of_answers) or sum(len(str(column.title)) for column in of_ess) > _MOST_CHARACTERS
-    subject = f"{'weights' if apart else 'weights and the ESS'} under truncation{view.for_focus}"
+    wide = sum(len(str(column.title)) for column in of_ess) > _MOST_CHARACTERS
+    first, together = truncation_cells(percents), of_ess and not (of_answers or wide)
     tables = [
         page.table(
-            f"The {subject}.",
-            [first, *of_weights, *([] if apart else of_ess)],
+            f"The weights{' and the ESS' if together else ''} under truncation{view.for_focus}.",
+            [first, *_weight_columns(view, rows), *(of_ess if together else [])],
             "Cut-offs and weights are over all times and groups." * view.over_time,
-            *([] if apart else [when, view.fraction_note]),
+            *([when, view.fraction_note] if together else []),
             "SD: standard deviation.",
             dash="too few contributors, or a number beyond 64-bit range",
         )
     ]
     if of_answers:
-        tables.append(_price_table(page, view, [first, *of_ess, *of_answers], when))
-    elif apart:
+        subject = "the ESS beside the estimate" if of_ess else "the estimate"
+        tables.append(_price_table(page, view, subject, [first, *of_ess, *of_answers], when))
+    elif wide:
         tables.append(page.table(f"The ESS under truncation{view.for_focus}.", [first, *of_ess], when))
     page.say(
         f"{citing('show', *tables)} what would happen if the weights beyond two percentiles were set to "
         "those percentiles.",
+        "The section on outcomes gives the ESS under each truncation." * with_outcomes,
         *view.tell(found),
         "A higher ESS here does not mean a better estimate.",
     )
     page.add(*tables)
 
 
-def _ess_columns(view: View, percents: Sequence[float]) -> tuple[list[Cells], str]:
+def _weight_columns(view: View, rows: pd.DataFrame) -> list[Cells]:
+    given, titles = view.record("sets"), {"mean": "Mean", "sd": "SD", "max": "Max."}
+    cut_offs = (Cells(name.title(), ["", *numbers.column(rows[name])]) for name in ("lower", "upper"))
+    changed = Cells("Changed", numbers.fixed_column([0, *rows["n_changed"]]))
+    left = (Cells(title, numbers.column([given.get(name), *rows[name]])) for name, title in titles.items())
+    return under("Cut-off", *cut_offs) + under("Weights", changed, *left)
+
+
+def _ess_columns(
+    view: View, percents: Sequence[float], time: int, cells: list[int]
+) -> tuple[list[Cells], str]:
     """Each arm's ESS, or the pooled one with its fraction; and a note on which time it is."""
-    time, lowest = weakest(view)
-    cells = view.leading_cells if len(view.leading_cells) <= _MOST_ARMS else [lowest]
 
     def values(name: str, cell: int) -> list[float]:
         tables = (
@@ -98,22 +102,19 @@ def _ess_columns(view: View, percents: Sequence[float]) -> tuple[list[Cells], st
     note = "The ESS is that of the time with the lowest fraction before truncation."
     note *= view.over_time and "risks" not in view.tables
     if cells != [0]:
-        return [
-            Cells(view.group_name(c), numbers.ess_column(values("ess", c)), spanner=f"ESS{at}") for c in cells
-        ], note
-    return [
-        Cells("ESS", numbers.ess_column(values("ess", 0)), spanner=opening(at)),
-        Cells("Fraction", numbers.fraction_column(values("ess_fraction", 0)), spanner=opening(at)),
-    ], note
+        arms = (Cells(view.group_name(cell), numbers.ess_column(values("ess", cell))) for cell in cells)
+        return under(f"ESS{at}", *arms), note
+    fraction = Cells("Fraction", numbers.fraction_column(values("ess_fraction", 0)))
+    return under(opening(at), Cells("ESS", numbers.ess_column(values("ess", 0))), fraction), note
 
 
-def _price_table(page: Composer, view: View, shown: Sequence[Cells], when: str) -> Table:
+def _price_table(page: Composer, view: View, subject: str, shown: Sequence[Cells], when: str) -> Table:
     against = f", {' against '.join(map(view.group_name, view.arms))}" * (len(view.arms) == 2)
     doubt = (
         "" if is_reliable(view, *view.arms) else "With so few effective events, the errors are unreliable."
     )
     return page.table(
-        f"What truncation costs: the ESS beside the estimate up to {view.names.moment(view.study.horizon)}"
+        f"What truncation costs: {subject} up to {view.names.moment(view.study.horizon)}"
         f"{against}{view.for_focus}.",
         shown,
         when,
