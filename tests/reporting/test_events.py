@@ -109,3 +109,9 @@ def test_a_treatment_that_changes_has_no_risks():
     )
     assert page.table(COMPARISON)["Measure"] == "Hazard ratio"
     assert "have no risk curves" in page.text and "weighted risk" not in page.text
+
+
+def test_events_and_an_outcome_do_not_repeat_their_caveat():
+    both = Appendix(ROWS.assign(y=ROWS["id"]), outcome="y", **STUDY).text
+    assert both.count("The estimates are a check on the weights") == 1
+    assert "The outcomes’ means are only a check, too. They are crude weighted means." in both

@@ -220,8 +220,11 @@ def _how(study: Study) -> str:
 def caveats(views: Sequence[View]) -> Iterator[Text]:
     own = [view.study for view in views if _how(view.study) == "own"]
     fixed_weights = " Their standard errors treat the weights as known." * bool(own)
+    after_events = any(view.study.options.event for view in views)  # Their caveat has just said as much.
     yield point(
-        "The estimates are a check on the weights, not the study’s analysis.",
+        "The outcomes’ means are only a check, too."
+        if after_events
+        else "The estimates are a check on the weights, not the study’s analysis.",
         f"They are crude weighted means.{fixed_weights} An effective size holds for one estimate; it may "
         "exceed *n*, and with few degrees of freedom or a rare outcome it is itself uncertain.",
     )
