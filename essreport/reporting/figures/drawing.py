@@ -1,6 +1,7 @@
 """From a chart's name and arguments to the bytes of a picture."""
 
 import io
+import re
 import threading
 import unicodedata
 import warnings
@@ -24,6 +25,7 @@ _STAMPS = {
     "png": ("Software",),
     "pdf": ("CreationDate", "Creator", "Producer"),
 }
+_BARE_GROUP = re.compile(rb'^( *)<g(?: id="[\w.]+")?>\n(.*?)^\1</g>\n', re.DOTALL | re.MULTILINE)
 # matplotlib's settings are global.
 _DRAWING = threading.Lock()
 
@@ -48,7 +50,13 @@ def draw(chart: str, arguments: Mapping[str, Any], kind: str) -> tuple[bytes, se
         getattr(charts, chart)(canvas, **arguments)
         metadata = dict.fromkeys(_STAMPS[kind])
         canvas.figure.savefig(buffer, format=kind, dpi=_PNG_DPI, metadata=metadata, facecolor="white")
-    return buffer.getvalue(), set() if as_text else lacking
+    picture = _ungrouped(buffer.getvalue()) if kind == "svg" else buffer.getvalue()
+    return picture, set() if as_text else lacking
+
+
+def _ungrouped(svg: bytes) -> bytes:
+    """Half of matplotlib's elements are groups that change nothing, and each costs WeasyPrint time."""
+    return _BARE_GROUP.sub(lambda group: _ungrouped(group[2]), svg)
 
 
 def _needs_shaping(character: str) -> bool:
