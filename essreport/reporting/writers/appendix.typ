@@ -52,9 +52,11 @@
 #let plain(runs) = runs.map(run => run.first()).sum(default: "")
 #let width-of(body) = measure(body).width
 
+#let long-word = regex("[^ ]{15,}") // Compiled for each cell, it would take a third of the time.
+
 // A word that is wider than its place may break anywhere. Empty boxes add nothing to copied text.
 #let within(width, body) = {
-  show regex("[^ ]{15,}"): word => context {
+  show long-word: word => context {
     if width-of(word) > width { word.text.clusters().map(text).join(box()) } else { word }
   }
   body
