@@ -137,3 +137,11 @@ def test_a_figure_does_not_take_the_place_of_another_output(tmp_path):
     with pytest.raises(UsageError, match="is a figure of"):
         er.diagnose([1, 2]).save(tmp_path / "a.tex", tmp_path / "a-figure-1.pdf")
     assert list(tmp_path.iterdir()) == []
+
+
+def test_the_figures_of_a_longer_run_are_named_and_kept(tmp_path):
+    er.diagnose([1, 2]).save(tmp_path / "a.tex")
+    assert len(list(tmp_path.glob("*.pdf"))) == 2
+    with pytest.warns(EssReportWarning, match=r"'a.tex' does not use 'a-figure-2.pdf', which an earlier"):
+        er.diagnose([1, 1]).save(tmp_path / "a.tex")
+    assert len(list(tmp_path.glob("*.pdf"))) == 2

@@ -1,18 +1,22 @@
 """LaTeX for pdflatex, XeLaTeX and LuaLaTeX, with each figure in a PDF file of its own."""
 
+import os
 import re
 import warnings
 import zlib
 from collections.abc import Iterable, Iterator
 from importlib.resources import files
+from itertools import count, takewhile
 from pathlib import Path
 
 from essreport.errors import EssReportWarning
 from essreport.reporting.document import Block, Bullets, Document, Figure, Heading, Paragraph, Table, text
 from essreport.reporting.fonts import spelled_out
+from essreport.reporting.names import listed
 from essreport.reporting.numbering import linked, number_of
 from essreport.reporting.writers.latex_table import table_source
 from essreport.reporting.writers.latex_text import beyond_pdflatex, escape, inline
+from essreport.support.output import quote_path
 
 _SECTIONS = ("section", "subsection", "subsubsection")
 _PAGE = r"""\ifdefined\Umathcode
@@ -62,12 +66,17 @@ def write_latex(marked: Document, path: Path, number_prefix: str = "") -> dict[P
     ]
     source = "\n\n".join(parts)
     _warn_of_code_points(beyond_pdflatex(source))
+    _warn_of_unused_figures(path, len(pictures))
     return {path.with_name(name): picture for name, picture in pictures.items()} | {path: source.encode()}
 
 
 def figure_files(document: Document, stem: str) -> dict[str, bytes]:
     figures = [block for block in document.blocks if isinstance(block, Figure)]
-    return {f"{stem}-figure-{number}.pdf": figure.picture.pdf for number, figure in enumerate(figures, 1)}
+    return {_figure_name(stem, number): figure.picture.pdf for number, figure in enumerate(figures, 1)}
+
+
+def _figure_name(stem: str, number: int) -> str:
+    return f"{stem}-figure-{number}.pdf"
 
 
 def block_sources(
@@ -110,6 +119,18 @@ def _plain_stem(path: Path) -> str:
     """TeX cannot open a file of just any name. The checksum keeps two names from becoming one."""
     stem = re.sub(r"[^A-Za-z0-9_-]", "-", path.stem)[:100]
     return stem if stem == path.stem else f"{stem}-{zlib.crc32(path.stem.encode(errors='replace')):08x}"
+
+
+def _warn_of_unused_figures(path: Path, used: int) -> None:
+    """They may show what is now suppressed. But a name does not prove them ours, so they are not deleted."""
+    later = (path.with_name(_figure_name(_plain_stem(path), number)) for number in count(used + 1))
+    if unused := [quote_path(file.name) for file in takewhile(os.path.exists, later)]:
+        warnings.warn(
+            f"{quote_path(path.name)} does not use {listed(unused)}, which an earlier run may have left "
+            "beside it. Delete what you no longer need.",
+            EssReportWarning,
+            stacklevel=2,
+        )
 
 
 def _warn_of_code_points(characters: set[str]) -> None:
