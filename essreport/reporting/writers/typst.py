@@ -33,18 +33,20 @@ def typeset(document: Document) -> tuple[bytes, set[str]]:
         TemporaryDirectory(prefix="essreport-", ignore_cleanup_errors=True) as root,
     ):
         families, lacking = font_families(fonts, set("".join(_printed(values))))
-        # One compiler that reads its floats from a file lays out again only what they change.
-        template, floats_file = Path(root, "appendix.typ"), Path(root, "floats.json")
+        # With the template in a file and the same inputs, Typst lays out again only what the floats change.
+        template = Path(root, "appendix.typ")
         template.write_bytes(resources.files(__package__).joinpath(template.name).read_bytes())
         inputs = {"appendix": json.dumps(values | {"fonts": families})}
-        compiler = typst.Compiler(template, root=root, font_paths=fonts, sys_inputs=inputs)
+
+        def compiler(floating: frozenset[int]) -> typst.Compiler:
+            Path(root, "floats.json").write_text(json.dumps(sorted(floating)))
+            return typst.Compiler(template, root=root, font_paths=fonts, sys_inputs=inputs)
 
         def lay_out(floating: frozenset[int]) -> list[floats.Mark]:
-            floats_file.write_text(json.dumps(sorted(floating)))
-            return [floats.Mark(**mark) for mark in json.loads(compiler.query("<mark>", field="value"))]
+            marks = json.loads(compiler(floating).query("<mark>", field="value"))
+            return [floats.Mark(**mark) for mark in marks]
 
-        lay_out(floats.choose(document.blocks, lay_out))
-        pdf = compiler.compile(format="pdf")
+        pdf = compiler(floats.choose(document.blocks, lay_out)).compile(format="pdf")
     assert isinstance(pdf, bytes)
     return pdf, lacking
 
