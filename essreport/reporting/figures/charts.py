@@ -10,13 +10,7 @@ from matplotlib.lines import Line2D
 from matplotlib.patches import Patch
 
 from essreport.reporting.figures.canvas import GREY, INK, LINE_HEIGHT, WIDTH, Canvas, Key, width_of, wrapped
-from essreport.reporting.figures.looks import (
-    MOST_MARKERS,
-    between_gaps,
-    draw_line,
-    legend_of,
-    look_of,
-)
+from essreport.reporting.figures.looks import MOST_MARKERS, between_gaps, draw_line, legend_of, look_of
 from essreport.reporting.figures.picture import Curve, Panel, Series, Spread, Timeline
 from essreport.reporting.figures.scales import TimeAxis, extent, linear_axis, log_axis, set_axis
 

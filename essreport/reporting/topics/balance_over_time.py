@@ -118,9 +118,7 @@ def _figure(page: Composer, view: View, smds: dict[str, np.ndarray], contrast: s
     )
     panels = [
         Panel(
-            label,
-            [Series("Unweighted", before[times], GREY_STYLE), Series("Weighted", after[times])],
-            axis,
+            label, [Series("Unweighted", before[times], GREY_STYLE), Series("Weighted", after[times])], axis
         )
         for label, (before, after) in smds.items()
     ]

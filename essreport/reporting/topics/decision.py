@@ -7,10 +7,7 @@ from essreport.errors import count
 from essreport.model.result import Finding
 from essreport.reporting.names import Names
 from essreport.reporting.numbers import as_given, fixed, span
-from essreport.reporting.topics.sampling import (
-    M2LL,
-    small,
-)
+from essreport.reporting.topics.sampling import M2LL, small
 from essreport.reporting.view import View
 
 _PROPOSAL = "improve the proposal, so that it has the integrand’s centre and scale, and draw again"

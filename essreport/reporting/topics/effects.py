@@ -16,13 +16,7 @@ from essreport.reporting.document import Figure
 from essreport.reporting.figures.picture import LazyPicture, Panel, Series
 from essreport.reporting.names import Names, listed, opening
 from essreport.reporting.numbers import fixed
-from essreport.reporting.topics.sampling import (
-    MOST_LISTED,
-    for_set,
-    has_individuals,
-    set_cells,
-    sets_drawn,
-)
+from essreport.reporting.topics.sampling import MOST_LISTED, for_set, has_individuals, set_cells, sets_drawn
 from essreport.reporting.view import View
 
 _WORDS = {name: name.replace("_", " ") for name in FAULTS}

@@ -20,10 +20,7 @@ from essreport.reporting.numbers import DASH, fixed, known
 from essreport.reporting.view import View, largest, some_shown
 
 _MOST_PLOTTED, _MOST_LISTED, _MOST_SETS = 24, 120, 5
-_LIMITS = {
-    True: f"{100 * MISSED_SHARE:g} percentage point",
-    False: f"{MISSED_MEAN:g} standard deviations",
-}
+_LIMITS = {True: f"{100 * MISSED_SHARE:g} percentage point", False: f"{MISSED_MEAN:g} standard deviations"}
 
 
 def _shown(values: Sequence[Any], level: Any) -> list[str]:

@@ -11,12 +11,7 @@ from essreport.reporting import numbers
 from essreport.reporting.composer import Cells, Composer
 from essreport.reporting.names import Names, listed
 from essreport.reporting.numbers import fixed, fraction, known, significant, spread
-from essreport.reporting.topics.sampling import (
-    M2LL,
-    MOST_LISTED,
-    MOST_SETS,
-    has_individuals,
-)
+from essreport.reporting.topics.sampling import M2LL, MOST_LISTED, MOST_SETS, has_individuals
 from essreport.reporting.view import View, some_shown
 
 
