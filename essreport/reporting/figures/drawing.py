@@ -1,7 +1,6 @@
 """From a chart's name and arguments to the bytes of a picture."""
 
 import io
-import re
 import threading
 import unicodedata
 import warnings
@@ -25,7 +24,6 @@ _STAMPS = {
     "png": ("Software",),
     "pdf": ("CreationDate", "Creator", "Producer"),
 }
-_BARE_GROUP = re.compile(rb'^( *)<g(?: id="[\w.]+")?>\n(.*?)^\1</g>\n', re.DOTALL | re.MULTILINE)
 # matplotlib's settings are global.
 _DRAWING = threading.Lock()
 
@@ -50,13 +48,7 @@ def draw(chart: str, arguments: Mapping[str, Any], kind: str) -> tuple[bytes, se
         getattr(charts, chart)(canvas, **arguments)
         metadata = dict.fromkeys(_STAMPS[kind])
         canvas.figure.savefig(buffer, format=kind, dpi=_PNG_DPI, metadata=metadata, facecolor="white")
-    picture = _ungrouped(buffer.getvalue()) if kind == "svg" else buffer.getvalue()
-    return picture, set() if as_text else lacking
-
-
-def _ungrouped(svg: bytes) -> bytes:
-    """Half of matplotlib's elements are groups that change nothing, and each costs WeasyPrint time."""
-    return _BARE_GROUP.sub(lambda group: _ungrouped(group[2]), svg)
+    return buffer.getvalue(), set() if as_text else lacking
 
 
 def _needs_shaping(character: str) -> bool:
