@@ -91,6 +91,12 @@ class Keyed:
             return labels.index(horizon)
         return max(sum(label is not None and label < horizon for label in labels) - 1, 0)  # type: ignore[operator]
 
+    def time_to_tell(self, known: np.ndarray | None = None) -> int:
+        """The last of these times up to the horizon, or else the first. By default, of those with an ESS."""
+        known = ~np.isnan(self.pooled("ess")) if known is None else known
+        early = np.flatnonzero(known[: self.horizon + 1])
+        return int(early[-1] if len(early) else known.argmax())
+
     @cached_property
     def cloned(self) -> bool:
         """Whether someone is in two groups at once, so that a pooled cell counts people twice."""

@@ -6,20 +6,9 @@ import numpy as np
 import pandas as pd
 
 from essreport.analysis.keyed import Keyed, floats, highest_at, rows_of_set
-from essreport.model.study import Study
 
 Term = tuple[str, str | None]
 """An outcome, and its level if it is a factor."""
-
-
-def compared_groups(study: Study) -> tuple[int, ...]:
-    return study.contrast.groups if study.contrast and len(study.contrast.groups) == 2 else ()
-
-
-def time_to_tell(view: Keyed, known: np.ndarray) -> int:
-    """The last of these times up to the horizon, or else the first."""
-    early = np.arange(len(known)) <= view.horizon
-    return int(np.flatnonzero(known & early)[-1] if (known & early).any() else known.argmax())
 
 
 class Means:
@@ -92,7 +81,7 @@ class Means:
 
     def difference(self, column: str) -> np.ndarray:
         """By percent, time and term. With one group's mean it would give the other's away."""
-        lost = self._lost[:, :, np.add(compared_groups(self.view.study), 1)].any(axis=2)
+        lost = self._lost[:, :, np.add(self.view.study.compared_groups, 1)].any(axis=2)
         return np.where(lost, np.nan, self._read(column, "contrasts")[:, :, 0])
 
     @cached_property
@@ -108,6 +97,6 @@ class Means:
         sizes = self["effective_size"][0][:, self.main_cells]
         known = ~np.isnan(sizes)
         whole = known.all(axis=1).any(axis=1)
-        time = time_to_tell(self.view, whole if whole.any() else known.any(axis=(1, 2)))
+        time = self.view.time_to_tell(whole if whole.any() else known.any(axis=(1, 2)))
         cell, term = highest_at(-sizes[time])
         return time, self.main_cells[cell], int(term)

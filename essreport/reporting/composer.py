@@ -34,6 +34,12 @@ class Cells(NamedTuple):
     spanner: str = ""
 
 
+class Reference(NamedTuple):
+    cited_as: str
+    """As the methods name it, such as "Kish 1965". The list is in this order."""
+    text: str
+
+
 def under(spanner: str, *columns: Cells) -> list[Cells]:
     return [column._replace(spanner=spanner) for column in columns]
 
@@ -93,9 +99,10 @@ class Composer:
         self.blocks += filter(None, blocks)
 
     def table(
-        self, caption: Wording, columns: Sequence[Cells], *notes: Wording, dash: str = "undefined"
+        self, caption: Wording, wanted: Iterable[Cells | None], *notes: Wording, dash: str = "undefined"
     ) -> Table:
         """Numbered now, and placed with `add`, so that the text before it can name it."""
+        columns = list(filter(None, wanted))
         if self.suppressed:
             columns = [columns[0], *(_whole(c) for c in columns[1:] if set(c.values) - {DASH, ""})]
             dash = "that a number is hidden or undefined"
@@ -113,8 +120,9 @@ class Composer:
             tuple(text(note) for note in notes if note),
         )
 
-    def figure(self, caption: Wording, alt: str, picture: Picture) -> Figure:
-        return Figure(self._label("Figure"), text(caption), printable(alt), picture)
+    def figure(self, caption: Wording, alt: str, picture: Picture, *notes: str) -> Figure:
+        """The notes end its caption."""
+        return Figure(self._label("Figure"), spaced(caption, *notes), printable(alt), picture)
 
     def _label(self, kind: str) -> str:
         self._counts[kind] += 1

@@ -3,14 +3,12 @@
 from collections.abc import Iterator
 from functools import partial
 
-import numpy as np
 import pandas as pd
 
 from essreport.analysis.grid import Grid, frame, positions
 from essreport.analysis.kernels.sampling import describe_strata
 from essreport.analysis.kernels.scales import scale_of
 from essreport.analysis.keyed import Keyed, whole
-from essreport.analysis.means import time_to_tell
 from essreport.model.result import Finding, level_if
 from essreport.model.rows import Weights
 from essreport.model.study import Study
@@ -31,14 +29,10 @@ def tables(grid: Grid, weights: Weights) -> dict[str, pd.DataFrame]:
     return {"design": frame(keys | joined(parts))}
 
 
-def time_of(view: Keyed) -> int:
-    return time_to_tell(view, ~np.isnan(view.pooled("ess")))
-
-
 def findings(view: Keyed) -> Iterator[Finding]:
     if not view.has_ess:
         return
-    options, time = view.study.options, time_of(view)
+    options, time = view.study.options, view.time_to_tell()
     strata, lonely = (whole(view.pooled(name, "design")[time]) for name in ("n_strata", "n_lonely"))
     if options.cluster:
         numbers = view.numbers(time, 0, "n_clusters", "ess_clusters", "sum_w")

@@ -14,7 +14,7 @@ from essreport.analysis.grid import Grid
 from essreport.analysis.kernels.means import Outcomes, Task, means_of
 from essreport.analysis.kernels.replicates import replicate_scatter
 from essreport.analysis.keyed import Keyed, highest_at, whole
-from essreport.analysis.means import Means, Term, compared_groups
+from essreport.analysis.means import Means, Term
 from essreport.errors import EssReportError, option, quote
 from essreport.model.labels import MISSING_LABEL, plain_label
 from essreport.model.replicates import replicate_factor
@@ -63,7 +63,7 @@ def tables(grid: Grid, weights: Weights) -> dict[str, pd.DataFrame]:
             )
     estimates = _estimates(own)
     found = {"estimates": table_of_arrays(grid, terms, estimates)}
-    if compared := compared_groups(grid.study):
+    if compared := grid.study.compared_groups:
         table = table_of_arrays(grid, terms, _differences(own, estimates, compared))
         table.insert(5, "measure", pd.Series("mean_difference", table.index, "string"))
         found["contrasts"] = table.assign(person=-1)
@@ -71,7 +71,7 @@ def tables(grid: Grid, weights: Weights) -> dict[str, pd.DataFrame]:
 
 
 def _measure(grid: Grid, weights: Weights, position: int, outcomes: Outcomes, terms: list[Term]) -> Columns:
-    study, own, compared = grid.study, weights.sets[position], compared_groups(grid.study)
+    study, own, compared = grid.study, weights.sets[position], grid.study.compared_groups
     linearized = not (weights.replicates or weights.estimates)
     task = Task(grid.weigher(position, own.log), outcomes, len(grid.groups or ()), compared, linearized)
     passes = [partial(means_of, task)]
@@ -145,7 +145,7 @@ def findings(view: Keyed) -> Iterator[Finding]:
     if view.has_ess and (means := Means(view)).terms:
         yield from _sizes(view, means)
         yield from _without_error(view, means)
-        if compared_groups(view.study):
+        if view.study.compared_groups:
             yield from _difference(view, means)
 
 
@@ -204,7 +204,7 @@ def _difference(view: Keyed, means: Means) -> Iterator[Finding]:
     estimate, se = (means.difference(name)[:, time, term] for name in ("estimate", "se"))
     if np.isnan(estimate[0] + se[0]):
         return
-    groups = [plain_label(view.groups[at + 1]) for at in compared_groups(view.study)[::-1]]
+    groups = [plain_label(view.groups[at + 1]) for at in view.study.compared_groups[::-1]]
     numbers = _term(means, term) | {"groups": groups, "estimate": estimate[0], "se": se[0]}
     yield Finding("mean-difference", level_if(means.arms), numbers, **view.place(time))
     if means.arms and abs(estimate[-1] - estimate[0]) >= se[0] / 10:

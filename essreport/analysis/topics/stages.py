@@ -7,7 +7,6 @@ import pandas as pd
 
 from essreport.analysis.grid import BareGrid, frame, positions
 from essreport.analysis.keyed import Keyed, whole
-from essreport.analysis.means import time_to_tell
 from essreport.analysis.thresholds import NOISE
 from essreport.analysis.topics.changes import count_and_concentration
 from essreport.model.result import Finding
@@ -36,7 +35,7 @@ def tables(grid: BareGrid, weights: Weights | None = None) -> dict[str, pd.DataF
 
 def steps_of(view: Keyed) -> tuple[int, dict[str, np.ndarray]]:
     """The time to speak of, and the whole sample then by stage. A step needs both its ends."""
-    time, stages = time_to_tell(view, ~np.isnan(view.pooled("ess"))), len(view.study.weight_names)
+    time, stages = view.time_to_tell(), len(view.study.weight_names)
     own = {name: view.by_set(name)[:stages, time, 0] for name in ("n", "ess", "deff", "sum_w", "max")}
     own["change"] = np.diff(own["ess"], prepend=np.nan)
     for name in ("from_count", "from_concentration"):

@@ -5,14 +5,13 @@ from typing import Any
 
 import numpy as np
 
-from essreport.analysis.topics.design import time_of
 from essreport.errors import count
 from essreport.model.result import Finding
 from essreport.model.study import Study
 from essreport.reporting import numbers
 from essreport.reporting.composer import Cells, Composer, citing, point, under
 from essreport.reporting.document import Figure, Table, Text
-from essreport.reporting.figures.picture import LazyPicture, Panel, Series, set_style
+from essreport.reporting.figures.picture import GREY_STYLE, LazyPicture, Panel, Series, set_style
 from essreport.reporting.names import Names
 from essreport.reporting.numbers import ess, known, percent
 from essreport.reporting.view import MOST_ROWS, NO_ESS, View
@@ -22,6 +21,10 @@ def unit_of(study: Study) -> str:
     """What was sampled."""
     options = study.options
     return "cluster" if options.cluster else "person" if options.person or len(options.id) == 1 else "row"
+
+
+def units_of(study: Study) -> str:
+    return "people" if unit_of(study) == "person" else f"{unit_of(study)}s"
 
 
 def _sums(values: Any) -> list[str]:
@@ -62,20 +65,20 @@ def headline_figure(page: Composer, view: View) -> Figure | None:
     sizes = {
         "ess_clusters": ("ESS if a cluster’s members are alike", 0),
         "ess": ("ESS if they are unrelated", set_style(1)),
-        "n": ("Contributors", set_style(6)),
+        "n": ("Contributors", GREY_STYLE),
     }
     series = [Series(label, view.values(name)[0, cells], style) for name, (label, style) in sizes.items()]
-    caption = f"What the sample is worth if a cluster’s members are alike, or unrelated{view.for_focus}."
     return page.figure(
-        f"{caption} {view.groups_note(cells)}".strip(),
+        f"What the sample is worth if a cluster’s members are alike, or unrelated{view.for_focus}.",
         "Dot chart of the contributors and of the ESS with and without regard to clusters. The section on "
         "the design has the values.",
         LazyPicture("dots", labels=view.group_cells(cells).values, panels=[Panel("Sample size", series)]),
+        view.groups_note(cells),
     )
 
 
 def _table(page: Composer, view: View) -> Table:
-    options, time, cells = view.study.options, time_of(view), view.cells_shown(MOST_ROWS)
+    options, time, cells = view.study.options, view.time_to_tell(), view.cells_shown(MOST_ROWS)
 
     def values(name: str) -> np.ndarray:
         return view.values(name)[time, cells]
@@ -92,10 +95,9 @@ def _table(page: Composer, view: View) -> Table:
         sizes = under("ESS if a cluster’s members are", alike, sizes[0]._replace(title="Unrelated"))
         subject = "their clusters, and the ESS with and without regard to clusters"
     groups = f" by {view.names.group_name}" * (len(cells) > 1)
-    when = view.names.at(view.place(time)["time"])
     sums = "the sum of their weights, " * (not view.study.suppressed)
     return page.table(
-        f"Contributors, {sums}{subject}{when}{groups}{view.for_focus}.",
+        f"Contributors, {sums}{subject}{view.at(time)}{groups}{view.for_focus}.",
         columns + sizes,
         "Alike: Kish’s formula applied to each cluster’s summed weight. Unrelated: Kish’s ESS."
         * bool(options.cluster),
@@ -110,9 +112,9 @@ def summary(page: Composer, view: View) -> list[Table]:
 
 def section(page: Composer, view: View, found: Sequence[Finding]) -> None:
     page.heading("Sample design")
-    options, time, table = view.study.options, time_of(view), _table(page, view)
+    options, time, table = view.study.options, view.time_to_tell(), _table(page, view)
     strata, fraction = (view.pooled(name, "design")[time] for name in ("n_strata", "sampling_fraction"))
-    units = {"person": "people"}.get(unit := unit_of(view.study), f"{unit}s")
+    units = units_of(view.study)
     page.say(
         f"The sample has {count(int(strata), 'stratum', 'strata')}."
         if options.strata and known(strata)

@@ -1,6 +1,6 @@
 """Importance sampling: the Monte Carlo error of the likelihood."""
 
-from collections.abc import Iterable, Iterator, Sequence
+from collections.abc import Iterator, Sequence
 from typing import Any
 
 from essreport.analysis.keyed import floats, leading, rows_of_set
@@ -9,27 +9,25 @@ from essreport.analysis.topics.likelihood import target_of
 from essreport.model.result import Finding
 from essreport.reporting import numbers
 from essreport.reporting.composer import Cells, Composer, point
-from essreport.reporting.document import Text, maths
+from essreport.reporting.document import Table, Text, maths
 from essreport.reporting.names import Names, opening
-from essreport.reporting.numbers import as_given, fixed, known, percent, significant
-from essreport.reporting.topics.individuals import MOST_LISTED, alone, for_set, set_rows
+from essreport.reporting.numbers import as_given, fixed, percent
+from essreport.reporting.topics.sampling import (
+    LEAST_PRINTED,
+    M2LL,
+    MOST_LISTED,
+    MOST_SET_ROWS,
+    error_cells,
+    for_set,
+    has_individuals,
+    likelihood_cells,
+    set_rows,
+    small,
+    small_column,
+)
 from essreport.reporting.view import View
 
-MOST_ROWS = 24
-M2LL = "−2\u00a0log\u00a0L"
-_LEAST_PRINTED, _BIAS_WORTH_WORDS = 0.001, 0.05
-
-
-def small(value: Any) -> str:
-    """An error or a bias, which for an exact proposal is mere rounding."""
-    return f"under {_LEAST_PRINTED}" if known(value) and value < _LEAST_PRINTED else significant(value, 2)
-
-
-def small_column(values: Iterable[Any]) -> list[str]:
-    values = list(values)
-    tiny = [known(value) and value < _LEAST_PRINTED for value in values]
-    shown = numbers.column((None if hide else value for hide, value in zip(tiny, values)), 2)
-    return [f"<{_LEAST_PRINTED}" if hide else text for hide, text in zip(tiny, shown)]
+_BIAS_WORTH_WORDS = 0.05
 
 
 def likelihood_error(f: Finding, x: Any, names: Names) -> str:
@@ -65,49 +63,61 @@ def has_section(view: View) -> bool:
     return view.tables["likelihood"]["mcse"].notna().any() and is_of_likelihood(view.study)
 
 
-def section(page: Composer, view: View, found: Sequence[Finding]) -> None:
-    page.heading("Monte Carlo error of the likelihood")
-    rows, sets, note = set_rows(view, MOST_ROWS)
-    level = view.tables["likelihood"]["minus2_log_likelihood"].notna().any()
+def _has_level(view: View) -> bool:
+    return view.tables["likelihood"]["minus2_log_likelihood"].notna().any()
+
+
+def _total_table(page: Composer, view: View) -> Table:
+    (rows, sets, note), level = set_rows(view, MOST_SET_ROWS), _has_level(view)
     columns = [
-        *[sets] * (len(view.study.sets) > 1),
-        *[Cells(maths("−2 log *L*"), numbers.fixed_column(rows["minus2_log_likelihood"], 2))] * int(level),
-        Cells("Monte Carlo standard error", small_column(rows["mcse"])),
+        sets if len(view.study.sets) > 1 else None,
+        likelihood_cells(rows) if level else None,
+        error_cells(rows),
     ]
     floors, remarks = (rows["n_high_k"] > 0) & rows["mcse"].notna(), []
     if rows["bias"].notna().any():
-        target = as_given(target_of(view.study))
-        added = {
-            "Bias": numbers.fixed_column(rows["bias"], 2),
-            "Draws needed": numbers.fixed_column(rows["draws_needed"]),
-        }
-        for title, values in added.items():
-            columns.append(Cells(title, ["≥" * floor + v for floor, v in zip(floors, values)]))
+        for title, name, decimals in (("Bias", "bias", 2), ("Draws needed", "draws_needed", 0)):
+            columns.append(
+                Cells(title, ["≥" * floor + fixed(v, decimals) for floor, v in zip(floors, rows[name])])
+            )
+        each, target = "for each individual, " * has_individuals(view), as_given(target_of(view.study))
         remarks = [
-            (
-                "Bias: by how much the estimate is expected to be too high; it has not been taken off. Draws "
-                f"needed: {'for each individual, ' * (not alone([view]))}to reach an error of {target}."
-            ),
+            "Bias: by how much the estimate is expected to be too high; it has not been taken off.",
+            f"Draws needed: {each}to reach an error of {target}.",
             "≥: at least, since Pareto k is high." * bool(floors.any()),
         ]
-    what = "−2 log *L*, where *L* is the likelihood" + " of all individuals" * (not alone([view]))
+    what = "−2 log *L*, where *L* is the likelihood" + " of all individuals" * has_individuals(view)
     caption = f"Estimate of {what}, and its Monte Carlo error." if level else f"Monte Carlo error of {what}."
-    total = page.table(maths(caption), columns, note, *remarks, dash="that some draws have no ESS")
-    least_precise = rows[rows["mcse"] >= _LEAST_PRINTED].nlargest(1, "mcse")["set"].tolist()
-    name = (least_precise or [view.focus])[0]
-    everyone, causes = rows_of_set(view.tables["individuals"], name), None
-    worst = leading(everyone, MOST_LISTED // 2, -floats(everyone["variance_share"]))
-    if len(worst) > 1 and least_precise:
-        causes = page.table(
-            f"Individuals who add most to the Monte Carlo variance{for_set(view, name)}.",
-            [
-                view.people(worst),
-                *[Cells("Log-likelihood", numbers.fixed_column(worst["log_likelihood"], 2))] * int(level),
-                Cells("Standard error", small_column(worst["mcse"])),
-                Cells("Share of variance (%)", numbers.percent_column(worst["variance_share"])),
-            ],
-            view.alias_note,
-        )
+    return page.table(maths(caption), columns, note, *remarks, dash="that some draws have no ESS")
+
+
+def _causes_table(page: Composer, view: View) -> Table | None:
+    """For the least precise of the sets shown."""
+    sets, *_ = set_rows(view, MOST_SET_ROWS)
+    if (least_precise := sets[sets["mcse"] >= LEAST_PRINTED].nlargest(1, "mcse")).empty:
+        return None
+    name = least_precise["set"].iloc[0]
+    everyone = rows_of_set(view.tables["individuals"], name)
+    rows = leading(everyone, MOST_LISTED // 2, -floats(everyone["variance_share"]))
+    if len(rows) < 2:
+        return None
+    return page.table(
+        f"Individuals who add most to the Monte Carlo variance{for_set(view, name)}.",
+        [
+            view.people(rows),
+            Cells("Log-likelihood", numbers.fixed_column(rows["log_likelihood"], 2))
+            if _has_level(view)
+            else None,
+            Cells("Standard error", small_column(rows["mcse"])),
+            Cells("Share of variance (%)", numbers.percent_column(rows["variance_share"])),
+        ],
+        view.alias_note,
+    )
+
+
+def section(page: Composer, view: View, found: Sequence[Finding]) -> None:
+    page.heading("Monte Carlo error of the likelihood")
+    total, causes = _total_table(page, view), _causes_table(page, view)
     page.say(
         f"{total.label} gives the error that comes from using a finite number of draws"
         + (f", and {causes.label} shows who causes it." if causes else "."),
@@ -118,7 +128,7 @@ def section(page: Composer, view: View, found: Sequence[Finding]) -> None:
 
 def caveats(views: Sequence[View]) -> Iterator[Text]:
     if any(map(has_section, views)):
-        grows = ", which grows faster than the error with the number of individuals" * (not alone(views))
+        grows = ", which grows faster than the error with the number of individuals" * has_individuals(*views)
         yield point(
             "The Monte Carlo error is itself an estimate.",
             "It comes from the same draws, and is too small if the proposal is too narrow. It leaves out the "
@@ -128,7 +138,7 @@ def caveats(views: Sequence[View]) -> Iterator[Text]:
 
 def methods(views: Sequence[View]) -> Iterator[Text]:
     if any(is_of_likelihood(view.study) for view in views):
-        whose, over = ("The", "") if alone(views) else ("An individual’s", "Σ")
+        whose, over = ("An individual’s", "Σ") if has_individuals(*views) else ("The", "")
         yield maths(
             f"{whose} log-likelihood is the logarithm of the mean weight. For independent draws its Monte"
             f" Carlo variance is *v* = 1/ESS − 1/*M*. {'Summing over individuals, the' if over else 'The'}"

@@ -5,20 +5,20 @@ from typing import Any
 
 import numpy as np
 
-from essreport.analysis.means import Means, compared_groups
+from essreport.analysis.means import Means
 from essreport.analysis.topics.outcomes import FEW_DF, SMALL_ESS
 from essreport.errors import count
 from essreport.model.result import Finding
 from essreport.model.study import Study
-from essreport.reporting import mean_tables
-from essreport.reporting.composer import Composer, citing, point
+from essreport.reporting.composer import Composer, Reference, citing, point
 from essreport.reporting.document import Figure, Table, Text, Wording, maths, text
-from essreport.reporting.figures.picture import LazyPicture, Panel, Series, set_style
-from essreport.reporting.mean_tables import WHY, groups_shown, term_name, with_error
+from essreport.reporting.estimates import with_error
+from essreport.reporting.figures.picture import GREY_STYLE, LazyPicture, Panel, Series, set_style
 from essreport.reporting.names import Names, listed
 from essreport.reporting.numbers import as_given, ess, fixed, known
-from essreport.reporting.references import Reference
-from essreport.reporting.topics.design import unit_of
+from essreport.reporting.topics import outcome_tables
+from essreport.reporting.topics.design import unit_of, units_of
+from essreport.reporting.topics.outcome_tables import WHY, groups_shown, term_name, terms_shown
 from essreport.reporting.view import View
 
 _MOST_DOTS, _MOST_LINES = 16, 4
@@ -120,10 +120,8 @@ def _at_one_time(page: Composer, view: View, means: Means) -> Figure:
     _, _, lead = means.weakest
     groups, note = groups_shown(view, means, _MOST_DOTS // 2 if len(means.terms) > 1 else _MOST_DOTS)
     main, domains = (groups, []) if means.arms else ([0], groups)
-    terms = list(dict.fromkeys([lead, *range(len(means.terms))]))[
-        : max((_MOST_DOTS - len(domains)) // len(main), 1)
-    ]
-    rows = [(term, cell) for term in sorted(terms) for cell in main]
+    terms, terms_note = terms_shown(means, (_MOST_DOTS - len(domains)) // len(main), rest="")
+    rows = [(term, cell) for term in terms for cell in main]
     at = rows.index((lead, main[-1])) + 1
     rows[at:at] = [(lead, cell) for cell in domains]
     labels = [
@@ -135,7 +133,7 @@ def _at_one_time(page: Composer, view: View, means: Means) -> Figure:
     sizes = {
         "effective_size": ("Weights and design" if design else "For the outcome", 0),
         "ess": ("Weights alone (Kish)", set_style(1)),
-        "n": ("Simple random sample", set_style(6)),
+        "n": ("Simple random sample", GREY_STYLE),
     }
     series = [Series(label, means[name][0, 0, cell, term], style) for name, (label, style) in sizes.items()]
     n = np.where(series[-1].values > 0, series[-1].values, np.nan)
@@ -143,18 +141,17 @@ def _at_one_time(page: Composer, view: View, means: Means) -> Figure:
     caption = (
         f"What the sample is worth for each estimate{view.when}{view.for_focus}. From a simple random sample "
         "of all who have a value, the step to Kish’s figure is due to unequal weights, and the further step "
-        f"to {'the design and to ' * design}how the weights relate to the outcome. {note}"
-    )
-    more = f" Of {len(means.terms):,} outcomes and levels, {len(terms)} are shown." * (
-        len(terms) < len(means.terms)
+        f"to {'the design and to ' * design}how the weights relate to the outcome."
     )
     return page.figure(
-        caption.strip() + more,
+        caption,
         "Two dot charts of each estimate’s effective size and design effect, beside Kish’s. The section on "
         "outcomes has the values.",
         LazyPicture(
             "dots", labels=labels, panels=[Panel("Effective size", series), Panel("Design effect", effects)]
         ),
+        note,
+        terms_note,
     )
 
 
@@ -178,27 +175,23 @@ def _over_time(page: Composer, view: View, means: Means) -> Figure:
     what = f"{'proportion' if means.terms[term][1] else 'mean'} of {term_name(view, means, term)}"
     return page.figure(
         f"The weighted {what}{view.when} with its 95% confidence band, Kish’s ESS, and the effective size "
-        f"for that estimate{view.for_focus}. {note}".strip(),
+        f"for that estimate{view.for_focus}.",
         "Three line charts of the estimate, Kish’s ESS and the effective size over time. The section on "
         "outcomes has the values.",
         LazyPicture("lines", timeline=line, panels=panels, height=1.7),
+        note,
     )
 
 
 def summary(page: Composer, view: View) -> list[Table]:
-    return list(mean_tables.estimate_tables(page, view, Means(view))) if has_section(view) else []
+    return list(outcome_tables.estimate_tables(page, view, Means(view))) if has_section(view) else []
 
 
 def section(page: Composer, view: View, found: Sequence[Finding]) -> None:
     page.heading("Precision of the outcomes")
     means = Means(view)
-    tables = list(mean_tables.estimate_tables(page, view, means))
-    # The row of no truncation already has the difference.
-    truncated = len(means.percents) > 1 and view.unequal
-    covered = (
-        means.arms and truncated and not view.over_time and len(means.terms) <= mean_tables.MOST_TERMS_VARIED
-    )
-    difference = None if covered else mean_tables.difference_table(page, view, means)
+    tables = list(outcome_tables.estimate_tables(page, view, means))
+    difference = outcome_tables.difference_table(page, view, means)
     page.say(
         f"{citing('give', *tables)} each estimate with the size of a simple random sample that would be as "
         "precise. Kish’s ESS, beside it, is what the inequality of the weights alone would leave.",
@@ -206,11 +199,11 @@ def section(page: Composer, view: View, found: Sequence[Finding]) -> None:
         *view.tell([finding for finding in found if finding.code != "truncated-difference"]),
     )
     page.add(*tables, difference)
-    if sets := mean_tables.sets_table(page, view, means):
+    if sets := outcome_tables.sets_table(page, view, means):
         page.say(f"{citing('show', sets)} how the estimates depend on the weights that are used.")
         page.add(sets)
     told = view.sentences([finding for finding in found if finding.code == "truncated-difference"])
-    if table := mean_tables.truncation_table(page, view, means):
+    if table := outcome_tables.truncation_table(page, view, means):
         page.say(
             f"{citing('show', table)} the price of truncating the weights: what the ESS gains has to be set "
             "against how far the estimate moves.",
@@ -227,8 +220,11 @@ def _how(study: Study) -> str:
 def caveats(views: Sequence[View]) -> Iterator[Text]:
     own = [view.study for view in views if _how(view.study) == "own"]
     fixed_weights = " Their standard errors treat the weights as known." * bool(own)
+    after_events = any(view.study.options.event for view in views)  # Their caveat has just said as much.
     yield point(
-        "The estimates are a check on the weights, not the study’s analysis.",
+        "The outcomes’ means are only a check, too."
+        if after_events
+        else "The estimates are a check on the weights, not the study’s analysis.",
         f"They are crude weighted means.{fixed_weights} An effective size holds for one estimate; it may "
         "exceed *n*, and with few degrees of freedom or a rare outcome it is itself uncertain.",
     )
@@ -258,8 +254,7 @@ def _variance(view: View) -> Text:
             "weights (Rust and Rao 1996), with *R* − 1 degrees of freedom. Other weights, such as truncated "
             "ones, have the estimate alone."
         )
-    unit = unit_of(study)
-    units = "people" if unit == "person" else f"{unit}s"
+    unit, units = unit_of(study), units_of(study)
     parts = [
         f"{units} sampled independently{' within strata' * bool(options.strata)}",
         "a finite population correction" if options.fpc else "no finite population correction",
@@ -280,7 +275,7 @@ def methods(views: Sequence[View]) -> Iterator[Wording]:
         "times the weighted variance of the outcome. The design effect is *n* over the effective size, and "
         "the margin is the standard error times the 97.5th percentile of *t*."
     )
-    if any(compared_groups(view.study) for view in views):
+    if any(view.study.compared_groups for view in views):
         yield "The error of a difference allows for the covariance of the two means."
 
 

@@ -11,8 +11,8 @@ from essreport.reporting import numbers
 from essreport.reporting.composer import Cells, Composer
 from essreport.reporting.names import Names, listed
 from essreport.reporting.numbers import fixed, fraction, known, significant, spread
-from essreport.reporting.topics.individuals import MOST_LISTED, MOST_SETS, alone
-from essreport.reporting.view import View
+from essreport.reporting.topics.sampling import M2LL, MOST_LISTED, MOST_SETS, has_individuals
+from essreport.reporting.view import View, some_shown
 
 
 def _measure(names: Names) -> str:
@@ -23,7 +23,7 @@ def ess_range(f: Finding, x: Any, names: Names) -> str:
     found, runs = f"the {_measure(names)} is {spread(x.median_fraction, fraction)}.", x.likelihood
     if runs.runs > 1:
         found += (
-            f" The estimate of −2\u00a0log\u00a0L runs from {fixed(runs.min, 2)} to {fixed(runs.max, 2)}, "
+            f" The estimate of {M2LL} runs from {fixed(runs.min, 2)} to {fixed(runs.max, 2)}, "
             f"with a standard deviation of {significant(runs.sd, 2)}, against a median Monte Carlo error of "
             f"{significant(runs.mcse, 2)}."
         )
@@ -38,7 +38,7 @@ def sets_compared(f: Finding, x: Any, names: Names) -> str:
     each = listed(f"{fraction(one.fraction_p50)} with {names.the_set(one.set)}" for one in x.each)
     if all(known(one.mcse) for one in x.each) and is_of_likelihood(names.study):
         errors = listed(significant(one.mcse, 2) for one in x.each)
-        each += f"; the Monte Carlo error of −2\u00a0log\u00a0L is {errors}"
+        each += f"; the Monte Carlo error of {M2LL} is {errors}"
     return f"The {_measure(names)} is {each}."
 
 
@@ -54,7 +54,7 @@ def low_in_every_set(f: Finding, x: Any, names: Names) -> str:
 
 
 def has_section(view: View) -> bool:
-    return (view.tables["across_sets"]["sets_low"] > 1).any() and not alone([view])
+    return (view.tables["across_sets"]["sets_low"] > 1).any() and has_individuals(view)
 
 
 def section(page: Composer, view: View, found: Sequence[Finding]) -> None:
@@ -74,7 +74,7 @@ def section(page: Composer, view: View, found: Sequence[Finding]) -> None:
             ),
         ],
         f"Low: no ESS, or an ESS per draw below {LOW_FRACTION:.2f} or below half of that set’s median.",
-        f"Of {len(low):,} who are low more than once, {len(rows)} are shown." if len(low) > len(rows) else "",
+        some_shown(len(rows), len(low), "who are low more than once", rest=""),
         view.alias_note,
     )
     page.say(f"One low ESS can be chance; {table.label} shows for whom it repeats.", *view.tell(found))

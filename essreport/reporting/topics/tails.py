@@ -13,23 +13,23 @@ from essreport.analysis.topics.tails import NEARLY_EQUAL, WEIGHTY_SHARE
 from essreport.errors import count
 from essreport.model.result import Finding
 from essreport.reporting import numbers
-from essreport.reporting.composer import Cells, Composer, point
+from essreport.reporting.composer import Cells, Composer, Reference, point
 from essreport.reporting.document import Figure, Table, Text, Wording, maths
-from essreport.reporting.figures.picture import LazyPicture, Series
+from essreport.reporting.figures.picture import Curve, LazyPicture
 from essreport.reporting.names import Names, listed, opening
 from essreport.reporting.numbers import ess, fixed, fraction, known, percent
-from essreport.reporting.references import Reference
-from essreport.reporting.topics.individuals import (
+from essreport.reporting.topics.sampling import (
+    M2LL,
     MOST_LISTED,
     MOST_POINTS,
     MOST_SETS,
-    alone,
     drawn_for,
     for_set,
+    has_individuals,
     set_cells,
     sets_drawn,
 )
-from essreport.reporting.view import DATA_FILE, View
+from essreport.reporting.view import IN_JSON_AND_CSV, View, some_shown
 
 _STATUS = {"all_zero": "all zero", "invalid": "invalid"}
 _NO_K = "undefined: k needs an ESS, at least 21 draws, a tail without ties, and the raw weights"
@@ -78,14 +78,15 @@ def high_pareto_k(f: Finding, x: Any, names: Names) -> str:
 
 
 def _lowest_table(page: Composer, view: View) -> Table:
-    name, single = lowest_set(view), alone([view])
+    name, single = lowest_set(view), not has_individuals(view)
     everyone = rows_of_set(view.tables["individuals"], name)
     undefined = leading(everyone, MOST_LISTED // 2, np.where(everyone["status"] != "ok", 0, np.nan))
     rows = pd.concat([undefined, leading(everyone, MOST_LISTED, floats(everyone["ess_fraction"]))])
     if single:
         rows = view.each_set("individuals")
     columns = [
-        *([set_cells(view, rows["set"])] * (len(rows) > 1) if single else [view.people(rows)]),
+        set_cells(view, rows["set"]) if single and len(rows) > 1 else None,
+        None if single else view.people(rows),
         Cells(maths("*M*"), numbers.fixed_column(rows["draws"])),
         Cells("ESS", numbers.ess_column(rows["ess"])),
         Cells(maths("ESS/*M*"), numbers.fraction_column(rows["ess_fraction"])),
@@ -96,12 +97,11 @@ def _lowest_table(page: Composer, view: View) -> Table:
     if (rows["status"] != "ok").any():
         statuses = [_STATUS.get(status, "") for status in rows["status"]]
         columns.append(Cells("No ESS", statuses, numeric=False))
-    some = len(rows) < len(everyone)
     return page.table(
         "ESS of the draws." if single else f"Individuals with the lowest ESS per draw{for_set(view, name)}.",
         columns,
         maths("*M*: number of draws. Carrying half: the fewest draws that together hold half of the weight."),
-        f"Of {len(everyone):,} individuals, {len(rows)} are shown; {DATA_FILE} them all." if some else "",
+        some_shown(len(rows), len(everyone), "individuals", rest=IN_JSON_AND_CSV),
         "" if single else view.alias_note,
         dash=_NO_K,
     )
@@ -112,22 +112,21 @@ def _heavy_table(page: Composer, view: View) -> Table | None:
     everyone = view.tables["individuals"]
     heavy = everyone[floats(everyone["pareto_k"]) > floats(everyone["k_threshold"])]
     sets = [own for _, own in heavy.groupby("set", observed=True)][:MOST_LISTED]
-    if not sets or alone([view]):
+    if not sets or not has_individuals(view):
         return None
     rows = pd.concat(leading(own, MOST_LISTED // len(sets), -floats(own["pareto_k"])) for own in sets)
     shares = Cells("Share of variance (%)", numbers.percent_column(rows["variance_share"]))
     return page.table(
         "Individuals whose Pareto k is above its threshold.",
         [
-            *[set_cells(view, rows["set"])] * (len(view.study.sets) > 1),
+            set_cells(view, rows["set"]) if len(view.study.sets) > 1 else None,
             view.people(rows),
             Cells(maths("Pareto *k*"), numbers.fixed_column(rows["pareto_k"], 2)),
             Cells("ESS per draw", numbers.fraction_column(rows["ess_fraction"])),
-            *[shares] * is_of_likelihood(view.study),
+            shares if is_of_likelihood(view.study) else None,
         ],
-        f"Of {len(heavy):,} such values, {len(rows)} are shown, from the highest down; {DATA_FILE} them all."
-        * (len(rows) < len(heavy)),
-        "Variance: the Monte Carlo variance of −2\u00a0log\u00a0L." * is_of_likelihood(view.study),
+        some_shown(len(rows), len(heavy), "such values", rest=f", from the highest down{IN_JSON_AND_CSV}"),
+        f"Variance: the Monte Carlo variance of {M2LL}." * is_of_likelihood(view.study),
     )
 
 
@@ -142,17 +141,18 @@ def _pareto_figure(page: Composer, view: View) -> Figure | None:
         if len(shown) > MOST_POINTS:
             sampled, highest = True, shown[pd.Series(k[shown]).nlargest(3).index]
             shown = np.concatenate([shown[:: -(-len(shown) // MOST_POINTS)], shown[:3], highest])
-        points.append(Series(view.names.set(name), fraction[shown], style, k[shown]))
+        points.append(Curve(view.names.set(name), k[shown], fraction[shown], style))
     if sum(len(series.values) for series in points) < 2:
         return None
     guides = sorted({min(limits), max(limits)})
     lines = "The dashed line is the threshold" if len(guides) == 1 else "Dashed lines span the thresholds"
-    sample = " An even sample of the individuals is drawn, with the three most extreme on each axis."
+    sample = "An even sample of the individuals is drawn, with the three most extreme on each axis."
     return page.figure(
         f"ESS per draw against Pareto k{drawn_for(view)}. {lines} above which an estimate from that many "
-        f"draws is unreliable.{sample if sampled else ''}",
+        "draws is unreliable.",
         "Scatter plot of each individual’s ESS per draw against Pareto k.",
         LazyPicture("scatter", points=points, thresholds=guides),
+        sample * sampled,
     )
 
 
@@ -161,9 +161,11 @@ def summary(page: Composer, view: View) -> list[Table]:
 
 
 def section(page: Composer, view: View, found: Sequence[Finding]) -> None:
-    page.heading("The weights" if alone([view]) else "Individuals to look at")
+    page.heading("Individuals to look at" if has_individuals(view) else "The weights")
     table, heavy, figure = _lowest_table(page, view), _heavy_table(page, view), _pareto_figure(page, view)
-    what = "describes the draws" if alone([view]) else "lists the individuals whose draws are least effective"
+    what = "describes the draws"
+    if has_individuals(view):
+        what = "lists the individuals whose draws are least effective"
     spare = [finding for finding in found if finding.code == "high-pareto-k"][MOST_SETS:]
     page.say(
         f"{table.label} {what}" + (f", and {heavy.label} those with a heavy tail." if heavy else "."),
@@ -185,7 +187,7 @@ def caveats(views: Sequence[View]) -> Iterator[Text]:
 
 
 def methods(views: Sequence[View]) -> Iterator[Wording]:
-    if not alone(views):
+    if has_individuals(*views):
         limit = f"below {LOW_FRACTION:.2f} or below half of the median"
         yield f"An individual was called low if the ESS per draw was {limit}."
     yield maths(

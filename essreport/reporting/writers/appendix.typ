@@ -1,6 +1,7 @@
 // The appendix for Typst, with the measures of style.css. The document arrives as JSON, and
 // nothing evaluates it, so a user's text is never markup or code.
 #let appendix = json(bytes(sys.inputs.appendix))
+#let floats = json("floats.json")
 #let (ink, grey) = (rgb("#1a1a1a"), rgb("#505050"))
 #let (heavy, light) = (1pt + ink, 0.5pt + ink)
 #let base = 9.6pt
@@ -51,9 +52,11 @@
 #let plain(runs) = runs.map(run => run.first()).sum(default: "")
 #let width-of(body) = measure(body).width
 
+#let long-word = regex("[^ ]{15,}") // Compiled for each cell, it would take a third of the time.
+
 // A word that is wider than its place may break anywhere. Empty boxes add nothing to copied text.
 #let within(width, body) = {
-  show regex("[^ ]{15,}"): word => context {
+  show long-word: word => context {
     if width-of(word) > width { word.text.clusters().map(text).join(box()) } else { word }
   }
   body
@@ -78,14 +81,6 @@
   right: text.size * 0.45,
 ))
 
-#let spans(item) = {
-  let start = 0
-  for spanner in item.spanners {
-    ((spanner.title, range(start, start + spanner.columns)),)
-    start += spanner.columns
-  }
-}
-
 // Each column's least and most width, with its insets and its share of a spanner.
 #let extents(item) = {
   let columns = item.columns.zip(insets(item)).enumerate().map(((x, (column, inset))) => {
@@ -93,7 +88,7 @@
     let body = extent(item.rows.map(row => row.at(x)), it => it, not column.numeric)
     head.zip(body).map(pair => calc.max(..pair) + inset.left + inset.right + 0.1pt)
   })
-  for (title, covered) in () + spans(item) {
+  for (title, covered) in item.spanners {
     for (end, wanted) in extent((title,), strong, true).enumerate() {
       let lacking = wanted + 1.5 * text.size - covered.map(x => columns.at(x).at(end)).sum()
       for x in covered { columns.at(x).at(end) += calc.max(lacking, 0pt) / covered.len() }
@@ -144,7 +139,7 @@
     },
     table.header(
       table.hline(stroke: heavy),
-      ..(() + spans(item)).map(spanner),
+      ..item.spanners.map(spanner),
       ..item.columns.enumerate().map(((x, column)) => {
         cell(x, strong(styled(column.title)), top: if spanned { 0.3em } else { 0.4em }, bottom: 0.33em)
       }),
@@ -184,7 +179,7 @@
 #let exhibit(number, item, body) = {
   let whole = block.with(width: 100%, breakable: not item.whole, spacing: 1.2 * base)
   let marked = whole(mark(number, "start") + body + mark(number, "end"))
-  if number in appendix.floats {
+  if number in floats {
     place(top, float: true, clearance: 1.4 * base, marked)
   } else if item.whole { marked } else {
     // A long table starts only where its caption, its head and a few rows fit.
@@ -197,7 +192,7 @@
 
 #let set-block(number, item) = {
   let end = mark(number, "end")
-  let next-floats = number + 1 in appendix.floats
+  let next-floats = number + 1 in floats
   if item.type == "heading" {
     if item.flushes { place.flush() }
     heading(level: item.level, prose(item.text))

@@ -1,20 +1,24 @@
 """LaTeX for pdflatex, XeLaTeX and LuaLaTeX, with each figure in a PDF file of its own."""
 
+import os
 import re
 import warnings
 import zlib
 from collections.abc import Iterable, Iterator
 from importlib.resources import files
+from itertools import count, takewhile
 from pathlib import Path
 
 from essreport.errors import EssReportWarning
 from essreport.reporting.document import Block, Bullets, Document, Figure, Heading, Paragraph, Table, text
+from essreport.reporting.fonts import spelled_out
+from essreport.reporting.names import listed
 from essreport.reporting.numbering import linked, number_of
 from essreport.reporting.writers.latex_table import table_source
 from essreport.reporting.writers.latex_text import beyond_pdflatex, escape, inline
+from essreport.support.output import quote_path
 
 _SECTIONS = ("section", "subsection", "subsubsection")
-_MOST_NAMED = 8
 _PAGE = r"""\ifdefined\Umathcode
   \usepackage{fontspec}
 \else
@@ -42,9 +46,7 @@ def write_latex(marked: Document, path: Path, number_prefix: str = "") -> dict[P
     stem = _plain_stem(path)
     document = linked(marked, stem)
     pictures = figure_files(document, stem)
-    title, authors = inline(text(document.title)), inline(text(", ".join(document.authors)))
-    byline = filter(None, (authors, inline(text(document.date or ""))))
-    prefix = inline(text(number_prefix))
+    title, prefix = inline(text(document.title)), inline(text(number_prefix))
     preamble = [
         rf"\documentclass[10pt,{document.paper.lower()}paper]{{article}}",
         _PAGE,
@@ -58,18 +60,23 @@ def write_latex(marked: Document, path: Path, number_prefix: str = "") -> dict[P
     parts = [
         "\n".join(preamble),
         rf"{{\raggedright\LARGE\bfseries {title}\par}}",
-        *byline,
+        *(inline(text(line)) for line in document.bylines),
         *block_sources(document.blocks, iter(pictures)),
         "\\label{ess:end}\n\\end{document}\n",
     ]
     source = "\n\n".join(parts)
     _warn_of_code_points(beyond_pdflatex(source))
+    _warn_of_unused_figures(path, len(pictures))
     return {path.with_name(name): picture for name, picture in pictures.items()} | {path: source.encode()}
 
 
 def figure_files(document: Document, stem: str) -> dict[str, bytes]:
     figures = [block for block in document.blocks if isinstance(block, Figure)]
-    return {f"{stem}-figure-{number}.pdf": figure.picture.pdf for number, figure in enumerate(figures, 1)}
+    return {_figure_name(stem, number): figure.picture.pdf for number, figure in enumerate(figures, 1)}
+
+
+def _figure_name(stem: str, number: int) -> str:
+    return f"{stem}-figure-{number}.pdf"
 
 
 def block_sources(
@@ -114,12 +121,23 @@ def _plain_stem(path: Path) -> str:
     return stem if stem == path.stem else f"{stem}-{zlib.crc32(path.stem.encode(errors='replace')):08x}"
 
 
-def _warn_of_code_points(characters: set[str]) -> None:
-    if lacking := sorted(characters):
-        named = ", ".join(f"{c * c.isprintable()} (U+{ord(c):04X})".strip() for c in lacking[:_MOST_NAMED])
+def _warn_of_unused_figures(path: Path, used: int) -> None:
+    """They may show what is now suppressed. But a name does not prove them ours, so they are not deleted."""
+    later = (path.with_name(_figure_name(_plain_stem(path), number)) for number in count(used + 1))
+    if unused := [quote_path(file.name) for file in takewhile(os.path.exists, later)]:
         warnings.warn(
-            f"pdflatex may have no glyph for {named}{' and more' * (len(lacking) > _MOST_NAMED)}, and then "
-            "prints the code point. Compile the .tex file with xelatex or lualatex, or rename the labels.",
+            f"{quote_path(path.name)} does not use {listed(unused)}, which an earlier run may have left "
+            "beside it. Delete what you no longer need.",
+            EssReportWarning,
+            stacklevel=2,
+        )
+
+
+def _warn_of_code_points(characters: set[str]) -> None:
+    if characters:
+        warnings.warn(
+            f"pdflatex may have no glyph for {spelled_out(characters)}, and then prints the code point. "
+            "Compile the .tex file with xelatex or lualatex, or rename the labels.",
             EssReportWarning,
             stacklevel=2,
         )

@@ -5,6 +5,8 @@ import json
 import re
 from collections.abc import Iterator
 from importlib import resources
+from pathlib import Path
+from tempfile import TemporaryDirectory
 from typing import Any
 
 import typst
@@ -22,17 +24,23 @@ def typeset(document: Document) -> tuple[bytes, set[str]]:
     values = {
         "title": document.title,
         "authors": document.authors,
-        "bylines": list(filter(None, [", ".join(document.authors), document.date])),
+        "bylines": document.bylines,
         "paper": document.paper,
         "blocks": blocks,
     }
-    template = resources.files(__package__).joinpath("appendix.typ").read_bytes()
-    with machine_fonts() as fonts:
+    with (
+        machine_fonts() as fonts,
+        TemporaryDirectory(prefix="essreport-", ignore_cleanup_errors=True) as root,
+    ):
         families, lacking = font_families(fonts, set("".join(_printed(values))))
+        # With the template in a file and the same inputs, Typst lays out again only what the floats change.
+        template = Path(root, "appendix.typ")
+        template.write_bytes(resources.files(__package__).joinpath(template.name).read_bytes())
+        inputs = {"appendix": json.dumps(values | {"fonts": families})}
 
         def compiler(floating: frozenset[int]) -> typst.Compiler:
-            appendix = json.dumps(values | {"fonts": families, "floats": sorted(floating)})
-            return typst.Compiler(template, font_paths=fonts, sys_inputs={"appendix": appendix})
+            Path(root, "floats.json").write_text(json.dumps(sorted(floating)))
+            return typst.Compiler(template, root=root, font_paths=fonts, sys_inputs=inputs)
 
         def lay_out(floating: frozenset[int]) -> list[floats.Mark]:
             marks = json.loads(compiler(floating).query("<mark>", field="value"))
@@ -54,7 +62,7 @@ def _blocks(document: Document) -> Iterator[dict[str, Any]]:
                 values["sticky"] = block.role == "lead" or _continues(following)
             case Table():
                 values["columns"] = [column._asdict() for column in block.columns]
-                values["spanners"] = [spanner._asdict() for spanner in block.spanners]
+                values["spanners"] = [(title, [*range(start, stop)]) for title, start, stop in block.spans]
             case Figure():
                 values["svg"] = values.pop("picture").svg.decode()
         yield values | {"whole": floats.stays_whole(block)}
