@@ -83,8 +83,9 @@ def summarize(analysis: Analysis, people: People = "alias", rename: Sequence[str
     """All findings and the main tables, for a terminal or a notebook."""
     page, view = Composer(), View(analysis, Names(analysis.study, people, rename))
     page.suppressed = view.study.suppressed
-    for summary in _parts(view, "summary").values():
-        page.add(*summary(page, view))
+    withheld = _silent(view) if view.own_times else []  # There an ESS would mislead here too.
+    for topic, summary in _parts(view, "summary").items():
+        page.add(*([] if topic in withheld else summary(page, view)))
     page.heading("Findings")
     page.say(view.scope)
     page.bullets(view.sentences(view.findings), findings=True)
@@ -118,9 +119,12 @@ def _headline(page: Composer, view: View) -> None:
         page.add(next(filter(None, (figure(page, view) for figure in parts[::-1])), None))
 
 
+def _silent(view: View) -> list[str]:
+    return [topic for topic, has_section in _parts(view, "has_section").items() if not has_section(view)]
+
+
 def _sections(page: Composer, view: View, findings: Sequence[Finding]) -> None:
-    silent = [topic for topic, has_section in _parts(view, "has_section").items() if not has_section(view)]
-    owners = silent
+    owners = silent = _silent(view)
     for topic, section in _parts(view, "section").items():
         if topic not in silent:
             section(page, view, [f for f in findings if topic_of(f, view.study) in (topic, *owners)])

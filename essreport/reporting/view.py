@@ -158,8 +158,8 @@ class View(Keyed):
         times = [position[f.time] for f in self.findings if f.time in position]
         return thinned(len(self.times), most, list(dict.fromkeys([self.horizon, *times])))
 
-    def times_note(self, shown: np.ndarray) -> str:
-        return some_shown(len(shown), len(self.times), f"{self.names.visit}s", rest=IN_JSON_AND_CSV)
+    def times_note(self, shown: np.ndarray, rest: str = IN_JSON_AND_CSV) -> str:
+        return some_shown(len(shown), len(self.times), f"{self.names.visit}s", rest=rest)
 
     @property
     def fraction_note(self) -> str:

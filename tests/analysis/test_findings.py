@@ -78,8 +78,9 @@ def test_undefined_cells_and_few_contributors():
 
 def test_times_of_their_own_point_to_interval_rows():
     table = cohort().assign(visit=lambda t: t["visit"] * 1000 + np.arange(len(t)) % 997)
-    first = er.diagnose(table, **COLUMNS).findings.iloc[0]
+    first = (d := er.diagnose(table, **COLUMNS)).findings.iloc[0]
     assert first["code"] == "own-times" and "Interval rows" in first["message"]
+    assert "Fraction" not in str(d)  # As the appendix, the printed result shows no table of ESS.
     assert "own-times" not in found(cohort(visits=60), **COLUMNS)
 
 

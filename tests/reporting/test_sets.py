@@ -49,6 +49,13 @@ def test_figure_of_rivals():
     })  # fmt: skip
 
 
+def test_rivals_among_clones_are_drawn_by_arm_alone():
+    clones = pd.concat(RIVALS.assign(arm=arm) for arm in ("early", "late"))
+    page = Appendix(clones, weight=["w", "capped"], id=["id", "arm"], person="id", time="month", group="arm")
+    assert list(page.figure("ESS fraction by month for each set of weights.")) == ["early", "late"]
+    assert "a person counts once for each of their clones." in page.notes(OVER_TIME)
+
+
 def test_rivals_at_one_time():
     rows = pd.concat([pd.DataFrame({"arm": ["drug"], "w": 0, "capped": 0}), RIVALS[RIVALS["month"] == 0]])
     page = Appendix(rows.sort_values("arm", ascending=False), weight=["w", "capped"], group="arm")

@@ -114,7 +114,10 @@ def _estimates(page: Composer, view: View, means: Means, cells: list[int], group
         *under(
             "Weights alone",
             Cells("ESS", numbers.ess_column(read("ess"))),
-            Cells("Kish’s design effect", numbers.fixed_column(read("n") / read("ess"), 2)),
+            Cells(
+                "Kish’s design effect",
+                numbers.fixed_column(read("n") / np.where(read("ess") > 0, read("ess"), np.nan), 2),
+            ),
         ),
         *under(
             "Weights and design" if view.study.has_design else "For the outcome",

@@ -12,7 +12,7 @@ from essreport.reporting.composer import Cells, Composer
 from essreport.reporting.document import Text, maths
 from essreport.reporting.names import Names, opening
 from essreport.reporting.numbers import ess, fraction
-from essreport.reporting.view import NO_ESS, View
+from essreport.reporting.view import IN_JSON, NO_ESS, View
 from essreport.support.arrays import lowest_at
 
 _MOST_ROWS = 10
@@ -74,7 +74,7 @@ def section(page: Composer, view: View, found: Sequence[Finding]) -> None:
             Cells("Group", groups, numeric=False, spanner="Lowest group"),
         ],
         view.fraction_note,
-        view.times_note(times),
+        view.times_note(times, IN_JSON),
         dash=NO_ESS,
     )
     page.say(how, f"{table.label} gives both losses.", *view.tell(found))

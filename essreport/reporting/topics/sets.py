@@ -77,7 +77,7 @@ def section(page: Composer, view: View, found: Sequence[Finding]) -> None:
 def _figure(page: Composer, view: View) -> Figure:
     line, times = view.timeline()
     labels, panels = [view.names.set(name) for name, _ in view.study.sets], []
-    for cell in range(3 if len(view.groups) == 3 else 1):
+    for cell in range(view.cloned, 3) if len(view.groups) == 3 else [0]:
         fractions = view.by_set("ess_fraction")[:, times, cell]
         series = [Series(label, fractions[at], set_style(at)) for at, label in enumerate(labels)]
         panels.append(
@@ -122,4 +122,5 @@ def _table(page: Composer, view: View) -> Table:
     for title, name in (("Mean", "mean"), ("Max.", "max")):
         columns.append(Cells(title, numbers.column(rows[name]), spanner="Weight"))
     note = f"{note}{IN_JSON}." * (len(rows) < len(sets))
-    return page.table(caption, columns, view.fraction_note, note)
+    clones = "All groups are pooled here, so a person counts once for each of their clones." * view.cloned
+    return page.table(caption, columns, view.fraction_note, clones, note)
