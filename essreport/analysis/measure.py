@@ -31,17 +31,8 @@ def measure_weights(weights: Weights) -> Grid:
     overall = stacked([result.overall for result in results])
     arrays, heaviest = _arrays(weights, parts), _heaviest(weights, parts)
     cuts, shifts = (np.array(values) for values in zip(*(result[2:] for result in results)))
-    grid = Grid(
-        weights.study,
-        weights.times,
-        weights.groups,
-        arrays,
-        overall,
-        heaviest,
-        cuts,
-        shifts,
-        baselines_of(weights),
-    )
+    bare = weights.study, weights.times, weights.groups, arrays, overall
+    grid = Grid(*bare, heaviest, cuts, shifts, baselines_of(weights))
     return replace(grid, study=with_follow_up(grid, weights))
 
 

@@ -59,10 +59,8 @@ class _Design:
         order, counts = group_by(cell, self.shape[0] * self.shape[1])
         self.rows, cell = rows.take(order), np.repeat(np.arange(len(counts)), counts)
         first = run_starts(cell, unit := sampling.unit.take(self.rows))
-        self.cells, self.pair = (
-            Segments(unit, counts),
-            np.arange(len(first)).repeat(np.diff(first, append=len(unit))),
-        )
+        self.cells = Segments(unit, counts)
+        self.pair = np.arange(len(first)).repeat(np.diff(first, append=len(unit)))
         self.unit, self.group = unit[first], cell[first] % self.shape[1]
         self.groups = self.pooled = Domains(sampling, self.unit, self.group, self.shape)
         if task.n_groups:

@@ -14,7 +14,7 @@ from essreport.support.arrays import Columns, finite, group_by
 from essreport.support.threads import map_threads
 
 _ROWS_IN_CACHE = 1 << 14
-_BLOCKS_AT_ONCE = 16
+_SUMS_IN_FLIGHT = 1 << 24
 _LARGEST_PRODUCT = 1 << 19
 """Beyond it OpenBLAS uses threads, which made this 15 times slower on a busy machine."""
 _MOST_RATIO = 2
@@ -56,10 +56,9 @@ def _sums(task: Task, names: Sequence[str], visits: Visits) -> np.ndarray:
     ]
     sums = np.zeros((n_cells, len(weights), 1 + 2 * len(terms)))
     work, starts = partial(_block_sums, cell, n_cells, weights, terms), range(0, len(cell), _ROWS_IN_CACHE)
-    for at in range(0, len(starts), _BLOCKS_AT_ONCE):
-        for cells, own in map_threads(
-            work, starts[at : at + _BLOCKS_AT_ONCE], _ROWS_IN_CACHE * len(weights) // 8
-        ):
+    at_once = max(_SUMS_IN_FLIGHT // sums.size, 1)
+    for some in (starts[at : at + at_once] for at in range(0, len(starts), at_once)):
+        for cells, own in map_threads(work, some, _ROWS_IN_CACHE * len(weights)):
             sums[cells] += own
     return sums.reshape(*shape, *sums.shape[1:])
 
@@ -75,8 +74,11 @@ def _block_sums(
         weight.take(order, out=line, mode="wrap")
     for values, level, origin in terms:
         known = ~np.isnan(values := values[order])
-        places += [len(columns), 0 if known.all() else len(columns) + 1]  # Complete terms share the total.
-        columns += [np.where(known, term_values(values, level) - origin, 0), known][: 1 + bool(places[-1])]
+        places += [len(columns), 0]  # With no value missing, the denominator is the total.
+        columns.append(np.where(known, term_values(values, level) - origin, 0))
+        if not known.all():
+            places[-1] = len(columns)
+            columns.append(known)
     table, ends, cells = np.array(columns, float), np.cumsum(counts), np.flatnonzero(counts[:-1])
     sums = np.zeros((len(cells), len(weights), len(table)))
     step = max(_LARGEST_PRODUCT // (len(weights) * len(table)), 32)

@@ -22,7 +22,6 @@ from essreport.model.result import Finding, level_if
 from essreport.model.rows import Weights, array_name
 from essreport.model.study import Study
 from essreport.support.arrays import Columns, finite, joined, stacked
-from essreport.support.threads import run_together
 
 RANKS = {
     "effective-size": (104, 104),
@@ -74,17 +73,13 @@ def _measure(grid: Grid, weights: Weights, position: int, outcomes: Outcomes, te
     study, own, compared = grid.study, weights.sets[position], grid.study.compared_groups
     linearized = not (weights.replicates or weights.estimates)
     task = Task(grid.weigher(position, own.log), outcomes, len(grid.groups or ()), compared, linearized)
-    passes = [partial(means_of, task)]
-    if weights.replicates and not weights.estimates and position >= len(study.weight_names) - study.n_levels:
-        passes.append(partial(replicate_scatter, task, weights.replicates))  # They are the last column's.
-    # A survey has one time, so each pass alone would use one core.
-    means, *replicated = run_together([partial(own.map_visits, work) for work in passes], study.rows)
-    columns, has_error = joined(means, axis=1), False
+    columns, has_error = joined(own.map_visits(partial(means_of, task)), axis=1), False
     if weights.estimates:
         has_error = take_given(grid, weights, position, terms, compared, columns)
-    elif replicated:
+    elif weights.replicates and position >= len(study.weight_names) - study.n_levels:  # The last column's.
         factor = replicate_factor(study.options.replicate_scale, len(weights.replicates))
-        for name, values in joined(replicated[0], axis=0).items():
+        scatter = own.map_visits(partial(replicate_scatter, task, weights.replicates))
+        for name, values in joined(scatter).items():
             columns[name][0] = factor * values
         columns["df"][0], has_error = len(weights.replicates) - 1, True
     columns["alone"] = np.full(columns["n"].shape, not linearized)
