@@ -66,9 +66,8 @@ class Threads(Executor):
             rows, note = work(given := self._opened(stored, again=False))
             # What comes back untouched, as most of a sorted table does, is not stored a second time.
             arrays, known = dict(rows), {id(values): stored[name] for name, values in given.used.items()}
-            return {
-                n: known[id(v)] if id(v) in known else self._scratch.keep(v) for n, v in arrays.items()
-            }, note
+            fresh = self.store({name: values for name, values in arrays.items() if id(values) not in known})
+            return {name: known.get(id(values), fresh.get(name)) for name, values in arrays.items()}, note
 
         return map_threads(kept, calls, largest, stage)
 

@@ -29,9 +29,9 @@ class _Codebook:
 
     @property
     def values(self) -> pa.Array:
-        return (
-            pa.array(self._integers.values).cast(self._integers_were) if self._known is None else self._known
-        )
+        if self._known is None:
+            return pa.array(self._integers.values).cast(self._integers_were)
+        return self._known
 
     def encode(self, column: pa.ChunkedArray) -> np.ndarray:
         if pa.types.is_dictionary(column.type):
@@ -91,7 +91,7 @@ def _holds_integers(column: pa.ChunkedArray) -> bool:
 
 def _runs(column: pa.ChunkedArray) -> tuple[pa.Array, np.ndarray]:
     """The value and the length of each."""
-    changes = pc.indices_nonzero(pc.not_equal(column[1:], column[:-1]).fill_null(True))
+    changes = pc.indices_nonzero(whole(pc.not_equal(column[1:], column[:-1])).fill_null(True))
     starts = np.append(0, changes.to_numpy().astype(int) + 1)
     return whole(column.take(starts)), np.diff(starts, append=len(column))
 

@@ -8,6 +8,7 @@ from pytest import approx
 from studies import COLUMNS, cohort, visits_of
 
 import essreport as er
+from essreport.rows import id_coding
 from essreport.rows.scratch import Scratch
 
 BY_VISIT = {"weight": "w", "id": "id", "time": "visit"}
@@ -159,6 +160,14 @@ def test_an_id_that_is_no_plain_number_may_come_after_many_that_are(tmp_path, sm
     d = er.diagnose(tmp_path / "rows.feather", **BY_VISIT)
     assert (d.study.people, d.changes["n_left"][0], d.changes["n_entered"][0]) == (21, 7, 1)
     assert d.dominant.query("rank == 1")["id"].tolist() == ["0", late]
+
+
+@pytest.mark.parametrize("kind", [int, str, float])
+def test_runs_of_ids_may_be_cut_anywhere_and_end_in_one_row(monkeypatch, kind):
+    monkeypatch.setattr(id_coding, "_RUNS_AT_ONCE", 100)
+    rows = {"id": [kind(row // 3) for row in range(1201)], "visit": [row % 3 for row in range(1201)]}
+    d = er.diagnose(rows | {"w": [1] * 1201}, **BY_VISIT)
+    assert (d.study.people, d.changes["n_left"].tolist()) == (401, [1, 0])
 
 
 def test_each_set_has_its_baseline_at_its_own_first_time(small_pieces):
