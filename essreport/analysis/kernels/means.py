@@ -57,11 +57,11 @@ class _Design:
             rows = rows.take(group_by(sampling.unit.take(rows), self.n_units)[0])
         cell = visits.cells(self.shape[1]).take(rows)
         order, counts = group_by(cell, self.shape[0] * self.shape[1])
-        self.rows, cell = rows.take(order), np.repeat(np.arange(len(counts)), counts)
+        self.rows, cell = rows.take(order), cell.take(order)
         first = run_starts(cell, unit := sampling.unit.take(self.rows))
         self.cells = Segments(unit, counts)
         self.pair = np.arange(len(first)).repeat(np.diff(first, append=len(unit)))
-        self.unit, self.group = unit[first], cell[first] % self.shape[1]
+        self.unit, self.group = unit[first], cell[first].astype(np.intp) % self.shape[1]
         self.groups = self.pooled = Domains(sampling, self.unit, self.group, self.shape)
         if task.n_groups:
             units = np.arange(self.n_units)
