@@ -1,6 +1,7 @@
 """Weighted means by time and group, with their variances by linearization."""
 
-from collections.abc import Iterator, Mapping, Sequence
+from collections.abc import Callable, Iterator, Mapping, Sequence
+from functools import partial
 from typing import NamedTuple
 
 import numpy as np
@@ -14,6 +15,7 @@ from essreport.model.rows import Visits
 from essreport.support.arrays import Columns, group_by, run_starts, stacked
 from essreport.support.threads import map_threads
 
+_ROWS_OF_A_LONG_PAIR = 16
 Outcomes = Mapping[str, Sequence[int | None]]
 """For each array, the levels whose proportions are wanted, or None for its mean. Each is one term."""
 
@@ -59,8 +61,10 @@ class _Design:
         order, counts = group_by(cell, self.shape[0] * self.shape[1])
         self.rows, cell = rows.take(order), cell.take(order)
         first = run_starts(cell, unit := sampling.unit.take(self.rows))
-        self.cells = Segments(unit, counts)
-        self.pair = np.arange(len(first)).repeat(np.diff(first, append=len(unit)))
+        self.cells, self.pairs = (
+            Segments(self.rows, counts),
+            Segments(self.rows, np.diff(first, append=len(unit))),
+        )
         self.unit, self.group = unit[first], cell[first].astype(np.intp) % self.shape[1]
         self.groups = self.pooled = Domains(sampling, self.unit, self.group, self.shape)
         if task.n_groups:
@@ -81,31 +85,38 @@ class _Design:
         return self.joined(groups.sum(axis=1), groups)
 
 
+def _summing(pairs: Segments) -> Callable[[np.ndarray], np.ndarray]:
+    """Summing pair by pair has a cost for each, so short ones are summed row by row."""
+    if len(pairs.values) >= _ROWS_OF_A_LONG_PAIR * len(pairs.counts):
+        return pairs.sum
+    return partial(
+        np.bincount, np.arange(len(pairs.counts)).repeat(pairs.counts), minlength=len(pairs.counts)
+    )
+
+
 class _Observed:
     """The contributors who have a value of one outcome."""
 
     def __init__(self, design: _Design, weights: Sequence[np.ndarray], known: np.ndarray | None) -> None:
-        self.design, self.cells, self.pair, self.weights = design, design.cells, design.pair, weights
+        self.design, self.cells, self.weights, pairs = design, design.cells, weights, design.pairs
         if known is not None:
-            self.pair, self.weights = self.pair[known], [weight[known] for weight in weights]
-            self.cells = Segments(self.pair, self.cells.count(known))
+            self.weights = [weight[known] for weight in weights]
+            self.cells, pairs = (Segments(self.weights[0], own.count(known)) for own in (self.cells, pairs))
+        self._by_pair = _summing(pairs)
         self.summed = [self._by_pair(weight) for weight in self.weights]
         self.totals = [self._by_cell(weight) for weight in self.weights]
         self.squares = [design.with_sum(self._by_cell(weight * weight)) for weight in self.weights]
-        self.n, present = self.cells.counts.reshape(design.shape), self._by_pair(None) > 0
+        self.n, present = self.cells.counts.reshape(design.shape), pairs.counts > 0
         groups = design.groups.counts(present)
         pooled = design.pooled.counts(design.by_unit(present) > 0) if design.task.n_groups else groups
         units, strata = map(design.joined, pooled, groups)
         self.counts = {"n": design.with_sum(self.n), "units": units, "df": units - strata}
 
-    def _by_pair(self, values: np.ndarray | None) -> np.ndarray:
-        return np.bincount(self.pair, values, len(self.design.unit))
-
     def _by_cell(self, values: np.ndarray) -> np.ndarray:
         return self.cells.sum(values).reshape(self.design.shape)
 
     def means(self, values: np.ndarray) -> Iterator[Columns]:
-        """For each truncation. Sums are taken about each cell's plain mean, so that no digits cancel."""
+        """For each truncation. `values` become deviations from the cells' plain means: no digits cancel."""
         design, n, cells = self.design, self.n, self.cells.holding(values)
         low, high = (end.reshape(n.shape) for end in extremes(cells))
         lowest, highest = low.min(axis=1), high.max(axis=1)
@@ -116,9 +127,10 @@ class _Observed:
         varies = design.joined(lowest < highest, low < high)
         centre = np.where(low == high, low, self._by_cell(values) / np.maximum(n, 1))
         origin = np.nan_to_num(lowest[:, None], posinf=0)
-        deviation = values - cells.spread(centre.ravel())
+        deviation = np.subtract(values, cells.spread(centre.ravel()), out=values)
+        moment = np.empty(len(values))
         for weight, summed, total, squares in zip(self.weights, self.summed, self.totals, self.squares):
-            moment = weight * deviation
+            np.multiply(weight, deviation, out=moment)
             moments = self._by_pair(moment) if design.task.linearized else None
             first, second = self._by_cell(moment), self._by_cell(np.multiply(moment, deviation, out=moment))
             whole = total.sum(axis=1, keepdims=True)
