@@ -83,7 +83,7 @@ def _numbers(records: Sequence[Record], names: Sequence[str]) -> dict[str, Any]:
 
 def with_people(tables: Mapping[str, pd.DataFrame], grid: Grid, weights: Weights) -> pd.DataFrame:
     """`contrasts` with ids and aliases. Someone who is among the heaviest has that alias here too."""
-    contrasts, (_, codes, heaviest) = tables["contrasts"], grid.heaviest
+    contrasts, (_, codes, heaviest, _) = tables["contrasts"], grid.heaviest
     person, alias = contrasts["person"].to_numpy(), {-1: None}
     for one in dict.fromkeys(person[person >= 0].tolist()):
         if (rows := np.flatnonzero(heaviest[codes] == one)).size:

@@ -35,6 +35,7 @@ class Heaviest(NamedTuple):
     """Codes from 0 in the order of the ids, so that a file and a frame give the same aliases."""
     people: np.ndarray
     """For each of those codes, the person as the rows have it."""
+    numbers: Mapping[str, np.ndarray]
 
 
 @dataclass(frozen=True)

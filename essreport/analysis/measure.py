@@ -9,7 +9,7 @@ import numpy as np
 from essreport.analysis.baseline import baselines_of
 from essreport.analysis.follow_up import with_follow_up
 from essreport.analysis.grid import Grid, Heaviest
-from essreport.analysis.kernels.cells import Measured, Task, measure_visits
+from essreport.analysis.kernels.cells import TOP_COLUMNS, Measured, Task, measure_visits
 from essreport.analysis.kernels.cutoffs import cut_offs
 from essreport.analysis.kernels.kish import Sums, merged
 from essreport.analysis.kernels.scales import scale_of
@@ -40,7 +40,12 @@ def _heaviest(weights: Weights, parts: list[Measured]) -> Heaviest:
     who = joined([part.heaviest for part in parts])
     codes, distinct = factorize(who.get("person", who["unit"]))
     order = (weights.people or weights.ids).order(distinct)
-    return Heaviest(weights.ids.labels(who["unit"]), places_in(order).take(codes), distinct[order])
+    return Heaviest(
+        weights.ids.labels(who["unit"]),
+        places_in(order).take(codes),
+        distinct[order],
+        {name: who[name] for name in TOP_COLUMNS},
+    )
 
 
 def _analyse_set(weight_set: WeightSet, weights: Weights) -> _SetResult:
@@ -83,5 +88,4 @@ def _arrays(weights: Weights, parts: list[Measured]) -> dict[str, np.ndarray]:
     arrays["truncated_fraction"] = arrays["truncated_ess"] / denominator[..., None]
     arrays["deff"] = np.where(ess > 0, n / ess, np.nan)
     arrays["cv"] = np.where(ess > 0, arrays["cv"], np.nan)
-    arrays["max_share"] = arrays["share"][..., 0]
     return arrays

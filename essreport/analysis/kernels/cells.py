@@ -17,6 +17,7 @@ from essreport.model.rows import Rows, Visits
 from essreport.support.arrays import Columns, group_by
 
 TOGETHER = {"person": "people", "cluster": "clusters"}
+TOP_COLUMNS = ("weight", "share", "ess_without")
 Ranks = Callable[[np.ndarray], np.ndarray]
 
 
@@ -34,7 +35,7 @@ class Measured(NamedTuple):
     cells: Columns
     """Arrays by time and then by cell, the pooled one first. Some have a third axis."""
     heaviest: Columns
-    """The unit and the person at the places where `cells["is_top"]` holds, in order."""
+    """The unit, the person and `TOP_COLUMNS` at the places where `cells["is_top"]` holds, in order."""
     by_time: list[Sums]
     """Each time's pooled sums: as given, and then for each pair of cut-offs."""
     n_changed: np.ndarray
@@ -97,6 +98,11 @@ def measure_visits(task: Task, visits: Visits) -> Measured:
     top = cells.pop("top")
     cells["is_top"] = top >= 0
     who = {name: rows[name][top[top >= 0]] for name in ("unit", "person") if name in rows}
+    cells |= {
+        "max_share": cells["share"][..., 0].copy(),
+        "stands_out": cells["share"][..., 0] > cells["share"][..., 1],
+    }
+    who |= {name: cells.pop(name)[top >= 0] for name in TOP_COLUMNS}
     return Measured(cells, who, by_time, n_changed)
 
 

@@ -28,11 +28,12 @@ def applies(study: Study) -> bool:
 def count_and_concentration(n: np.ndarray, ess: np.ndarray, axis: int) -> Columns:
     """Each step along an axis, in two parts. The ESS of nobody counts as 0, so that they add up."""
     fraction = np.nan_to_num(ess) / np.maximum(n, 1)
+    before, after = (np.s_[:,] * axis + (part,) for part in np.s_[:-1, 1:])
     return {
-        "ess_from": np.delete(ess, -1, axis),
-        "ess_to": np.delete(ess, 0, axis),
-        "from_count": np.diff(n, axis=axis) * np.delete(fraction, -1, axis),
-        "from_concentration": np.delete(n, 0, axis) * np.diff(fraction, axis=axis),
+        "ess_from": ess[before],
+        "ess_to": ess[after],
+        "from_count": (n[after] - n[before]) * fraction[before],
+        "from_concentration": n[after] * (fraction[after] - fraction[before]),
     }
 
 

@@ -12,7 +12,7 @@ from essreport.analysis.kernels.dominance import TOP
 from essreport.analysis.keyed import Keyed, floats, highest_at, leading, people_of
 from essreport.model.result import Finding
 from essreport.model.rows import Weights
-from essreport.support.arrays import chosen, places_in
+from essreport.support.arrays import places_in
 
 RANKS = {"dominant-person": (88, 17), "dominant-weight": (84, 0)}
 DOMINANT_GAIN = 0.10
@@ -25,23 +25,24 @@ MOST_TELLING = 200
 
 def tables(grid: Grid, weights: Weights) -> dict[str, pd.DataFrame]:
     is_top, focus = grid["is_top"], grid.focus
-    places = chosen(is_top.ravel())
+    places = is_top.ravel()
     sets, times, cells, ranks = (axis[places] for axis in positions(*is_top.shape))
-    ids, person, people = grid.heaviest
-    share, id_column = grid["share"].ravel()[places], ids.to_pandas().array
+    ids, person, people, numbers = grid.heaviest
+    share, id_column = numbers["share"], ids.to_pandas().array
 
     firsts = np.flatnonzero(ranks == 0)
     rows = firsts[cells[firsts] == 0]
     # Whoever shares the largest weight, or is alone, dominates nobody.
-    rows = rows[share[rows] > grid["share"][sets[rows], times[rows], 0, 1]]
+    rows = rows[grid["stands_out"][sets[rows], times[rows], 0]]
     heaviest = _heaviest(grid, rows, sets[rows], times[rows], person[rows], share[rows])
 
     # The first letters go to those whom a document names: the heaviest, and then the most telling.
     named = heaviest["row"][sets[heaviest["row"]] == focus][:TOP]
     if grid.shape[1] == 1:
         named = np.flatnonzero((sets == focus) & (cells == 0))
-    gain = (grid["ess_without"][focus, ..., 0] / grid["ess"][focus])[grid["n"][focus] > 0]
-    telling = firsts[sets[firsts] == focus][pd.Series(gain).dropna().nlargest(MOST_TELLING).index]
+    own = firsts[sets[firsts] == focus]
+    gain = numbers["ess_without"][own] / grid["ess"][focus][grid["n"][focus] > 0]
+    telling = own[pd.Series(gain).dropna().nlargest(MOST_TELLING).index]
     leaders = pd.unique(person[np.concatenate([named, telling])])
     others = np.ones(len(people), bool)
     others[leaders] = False
@@ -56,9 +57,7 @@ def tables(grid: Grid, weights: Weights) -> dict[str, pd.DataFrame]:
         "rank": ranks.astype(np.int64) + 1,
         "id": id_column,
         "alias": alias,
-        "weight": grid["weight"].ravel()[places],
-        "share": share,
-        "ess_without": grid["ess_without"].ravel()[places],
+        **numbers,
     }
     if not (grid.study.linked and grid.shape[1] > 1):
         return {"dominant": frame(dominant)}
