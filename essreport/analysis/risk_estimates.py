@@ -15,6 +15,7 @@ from essreport.analysis.kernels.kish import sum_up
 from essreport.analysis.kernels.scales import Linear
 from essreport.analysis.kernels.segments import Segments
 from essreport.analysis.kernels.survival import Influence, Summed, Variances
+from essreport.analysis.thresholds import NOISE
 from essreport.model.rows import Histories, Weights
 
 NORMAL_975 = 1.959963984540054
@@ -78,7 +79,9 @@ class RiskEstimates:
             elif measure.name == "risk":
                 estimates += [self._risk(measure.level, at + 1, one) for at, one in enumerate(by_group)]
             else:
-                contrasts.append(self._contrast(measure, whole, largest, owner))
+                # Identical clones cancel, and nobody is behind the rounding error that is left.
+                variance = whole * (whole > NOISE**2 * by_group.sum())
+                contrasts.append(self._contrast(measure, variance, largest, owner))
         return estimates, contrasts
 
     def _measures(self, level: int) -> Iterator[_Measure]:

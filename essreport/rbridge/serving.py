@@ -72,6 +72,8 @@ class _Caller:
     def next_folder(self) -> Path:
         while not select.select([self._requests], [], [], _SECONDS_BETWEEN_LOOKS)[0]:
             self._look()
+            with suppress(ChildProcessError):  # The helpers of `head_start` are killed and not waited for.
+                os.waitpid(-1, os.WNOHANG)
         folder = self._pipe.parent.with_name(self._requests.readline().decode().strip())
         os.chdir((folder / "directory").read_bytes())
         return folder

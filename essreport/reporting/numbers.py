@@ -114,7 +114,7 @@ def percent(value: Any) -> str:
 
 def as_given(value: float) -> str:
     """A time or a percent: no separators, since 2024 may be a year."""
-    digits = str(int(value)) if value == int(value) and abs(value) < 1e15 else f"{value:.12g}"
+    digits = str(int(value)) if abs(value) < 1e15 and value == int(value) else f"{value:.12g}"
     return digits.replace("-", "−")
 
 

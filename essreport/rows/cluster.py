@@ -47,7 +47,7 @@ class Cluster(Executor):
     def _persist(self, tasks: list[Any]) -> list[Any]:
         import dask
 
-        return list(self._client.persist(tasks) if self._client else dask.persist(*tasks))
+        return list(self._client.persist(tasks) if self._client and tasks else dask.persist(*tasks))
 
 
 def _task(work: Callable[..., Any], results: int | None = None) -> Any:

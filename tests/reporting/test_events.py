@@ -11,6 +11,8 @@ import pandas as pd
 import pytest
 from reporting.pages import FOLLOW_UP, Appendix, near, visits
 
+import essreport as er
+
 ROWS = visits([
     ("drug", 3, 3), ("drug", 1, 1, 1), ("drug", 2, 2, 2), ("drug", 2, 2, 2),
     ("placebo", 1), ("placebo", 1, 1, 1), ("placebo", 1, 1, 1), ("placebo", 1, 1, 1),
@@ -20,6 +22,12 @@ STUDY = FOLLOW_UP | {"group": "arm", "treated": "drug", "event": "died"}
 EVENTS = "Events (“died”) and the weighted risk up to month 12."
 COMPARISON = "Weighted comparison of drug against placebo, up to month 12."
 page = Appendix(ROWS, truncate=[30], **STUDY)
+
+
+def test_clones_that_differ_by_a_factor_alone_have_no_influential_person():
+    clones = pd.concat([ROWS.assign(arm="drug", w=ROWS["w"] / 7), ROWS.assign(arm="placebo")])
+    rows = er.diagnose(clones, **STUDY | {"id": ["id", "arm"]}, person="id", truncate=0).contrasts
+    assert rows["se"].tolist() == [0, 0] and rows[["top_share", "alias"]].isna().all(axis=None)
 
 
 def test_events_and_risks():

@@ -190,6 +190,11 @@ def test_a_sorted_file_has_its_covariates_in_the_scratch_file_once(tmp_path, sma
     assert sum((array == 1009.5).sum() for array in kept) == (rows["visit"] == 9).sum() > 0
 
 
+def test_infinity_may_label_a_group():
+    d = er.diagnose({"w": [1, 2, 3, 40, 2], "dose": [1.5, 1.5, *[math.inf] * 3]}, weight="w", group="dose")
+    assert d.cells["ess"][1] == approx(9 / 5) and "inf" in str(d).split()
+
+
 def test_a_missing_group_is_a_group_and_an_unused_level_is_not():
     arm = pd.Categorical(["B", None, "A"], ["C", "B", "A"])
     cells = er.diagnose(pd.DataFrame({"arm": arm, "w": [1, 2, 3]}), weight="w", group="arm").cells

@@ -164,6 +164,12 @@ def test_faults_are_placed_in_the_whole_table(client, change, words):
         er.diagnose(dd.from_pandas(table, npartitions=3), **COLUMNS)
 
 
+def test_an_empty_file_is_refused_there_too(client, tmp_path):
+    cohort()[:0].to_parquet(tmp_path / "empty.parquet")
+    with pytest.raises(er.EssReportError, match="There are no rows in empty"):
+        er.diagnose(tmp_path / "empty.parquet", **COLUMNS, scheduler=client.scheduler.address)
+
+
 def test_a_scheduler_needs_parquet():
     with pytest.raises(er.EssReportError, match="Parquet"):
         er.diagnose(cohort(), **COLUMNS, scheduler="tcp://127.0.0.1:1")

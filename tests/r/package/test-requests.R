@@ -125,3 +125,11 @@ test_that("where Python is not kept, as on Windows, each call has its own", {
   expect_refusal(ess_of(c(1, -1)), "negative")
   expect_length(dir(tempdir(), "essreport", all.files = TRUE), 2) # Those of the forks.
 })
+
+test_that("a path that leads to one of R's open files gets a Python of its own", {
+  file.symlink("/dev/stdin", "link.csv")
+  stays <- vapply(c("/proc/self/fd/11", "link.csv", "plain.csv"), function(path) {
+    essreport:::may_stay(list(table = path))
+  }, TRUE)
+  expect_identical(unname(stays), c(FALSE, FALSE, TRUE))
+})

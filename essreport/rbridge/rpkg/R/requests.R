@@ -21,7 +21,7 @@ ask_python <- function(write_request, read_reply = function(reply, folder) reply
 }
 
 private_folder <- function(prefix) {
-  folder <- tempfile(prefix)
+  folder <- tempfile(prefix, tempdir(check = TRUE))
   dir.create(folder, mode = "0700")
   folder
 }
@@ -45,7 +45,9 @@ started <- new.env()
 
 # A Python that stays has neither R's standard input nor its other open files.
 may_stay <- function(request) {
-  reads_a_stream <- any(grepl("^(-$|/dev/)", unlist(request[c("table", "options")]), useBytes = TRUE))
+  paths <- as.character(unlist(request[c("table", "options")]))
+  links <- tryCatch(suppressWarnings(Sys.readlink(paths)), error = function(error) NULL)
+  reads_a_stream <- any(grepl("^(-$|/dev/|/proc/)", c(paths, links), useBytes = TRUE))
   !on_windows() && !isFALSE(getOption("essreport.keep_python")) && !reads_a_stream && !is.null(getwd())
 }
 
