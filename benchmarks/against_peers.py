@@ -1,6 +1,7 @@
 """essreport beside its peers, on the same work. `make bench` runs all; `make bench ARGS=means` runs one."""
 
 import argparse
+import subprocess
 import sys
 import tempfile
 from collections.abc import Callable, Sequence
@@ -114,17 +115,28 @@ WORKLOADS: dict[str, tuple[str, Callable[[Path], Contenders]]] = {
 }
 
 
+def fit(folder: str) -> None:
+    """Both sides are in R and give random answers, so a script of its own times and compares them."""
+    print("\nfit: from a saemix fit to its diagnostics", flush=True)
+    install_r_package(folder)
+    subprocess.run(["Rscript", Path(__file__).with_name("fit_speed.R")], check=True)
+
+
 def main() -> None:
+    names = [*WORKLOADS, "fit"]
     parser = argparse.ArgumentParser(description=__doc__)
-    parser.add_argument("workloads", nargs="*", help=", ".join(WORKLOADS))
+    parser.add_argument("workloads", nargs="*", help=", ".join(names))
     parser.add_argument("--rounds", type=int, default=3)
     parser.add_argument("--peers", nargs="*", help="only these; with no name, essreport runs alone")
     given = parser.parse_args()
-    if unknown := set(given.workloads) - set(WORKLOADS):
-        parser.error(f"there is no workload {min(unknown)}. Choose from {', '.join(WORKLOADS)}.")
-    for name in given.workloads or WORKLOADS:
-        title, prepare = WORKLOADS[name]
+    if unknown := set(given.workloads) - set(names):
+        parser.error(f"there is no workload {min(unknown)}. Choose from {', '.join(names)}.")
+    for name in given.workloads or names:
         with tempfile.TemporaryDirectory() as folder:
+            if name == "fit":
+                fit(folder)
+                continue
+            title, prepare = WORKLOADS[name]
             first, *peers = prepare(Path(folder)).items()
             wanted = [first, *(peer for peer in peers if given.peers is None or peer[0] in given.peers)]
             show(f"{name}: {title}", race({who: start() for who, start in wanted}, given.rounds))

@@ -1,6 +1,9 @@
-# essreport's sampler against saemix's llis.saemix(), on one fit and with as many draws. Needs saemix.
+# essreport's sampler against saemix's llis.saemix(), on one fit and with as many draws.
 library(essreport)
-suppressPackageStartupMessages(library(saemix))
+if (!suppressPackageStartupMessages(suppressWarnings(require(saemix, quietly = TRUE)))) {
+  cat("Not run: it needs the R package saemix.\n")
+  quit()
+}
 
 oral <- function(psi, id, x) {
   ka <- psi[id, 1]
@@ -29,9 +32,13 @@ for (size in list(c(1, 1000), c(1, 5000), c(10, 1000), c(10, 5000), c(50, 5000))
     sampler = function() ess_weights(fit, n_draws = size[2]),
     diagnostics = function() ess_diagnose(fit, n_draws = size[2])
   )
-  # Interleaved, and the first round is a warm-up.
-  seconds <- replicate(6, vapply(work, function(run) system.time(run())[["elapsed"]], 0))
-  seconds <- apply(seconds[, -1], 1, median)
+  # The warm-up. Both must agree with quadrature; saemix states no Monte Carlo error to judge it by.
+  exact <- -2 * llgq.saemix(fit)@results@ll.gq
+  ours <- work$diagnostics()$likelihood
+  stopifnot(abs(ours$minus2_log_likelihood - exact) < 4 * ours$mcse)
+  stopifnot(abs(-2 * work$saemix()@results@ll.is / exact - 1) < 0.005)
+  seconds <- replicate(5, vapply(work, function(run) system.time(run())[["elapsed"]], 0))
+  seconds <- apply(seconds, 1, median)
   times <- sprintf("%s %.3f s (%.2fx)", names(work), seconds, seconds[1] / seconds)
   cat(12 * size[1], "individuals,", size[2], "draws:", toString(times), "\n")
 }
