@@ -33,18 +33,20 @@ def sums_by_stratum(task: Task, histories: Histories) -> np.ndarray:
     source = counted if task.switching else np.repeat(histories.first, histories.counts)[counted]
     totals = spells.only(counted).tallier(key[counted], shape := (_HISTORIES * _GROUPS, len(task.clock)))
     base = rows["sampling_weight"][counted] if "sampling_weight" in rows else None
-    weights = None, base, task.weigher(rows["weight"][counted])
+    weight = task.weigher(rows["weight"][counted])
 
-    def weighted(values: np.ndarray, by: Sequence[np.ndarray | None]) -> list[np.ndarray]:
-        return [totals(values if weight is None else weight * values) for weight in by]
+    def three_ways(values: np.ndarray) -> list[np.ndarray]:
+        plain = totals(values)
+        return [plain, plain if base is None else totals(base * values), totals(weight * values)]
 
-    whole, sums = list(map(totals, weights)), np.zeros((len(task.terms), len(weights), 2, *shape))
+    whole = three_ways(np.ones(len(counted)))
+    sums = np.zeros((len(task.terms), len(whole), 2, *shape))
     for at, (name, level) in enumerate(task.terms):
         missing = np.isnan(values := rows[name].take(source))
         values = term_values(values, level)
         values[missing] = 0
-        sums[at, :, 0] = weighted(~missing, weights) if missing.any() else whole
-        sums[at, :, 1] = weighted(values, weights)
+        sums[at, :, 0] = three_ways(~missing) if missing.any() else whole
+        sums[at, :, 1] = three_ways(values)
     return sums.reshape(*sums.shape[:3], _HISTORIES, _GROUPS, -1)
 
 
