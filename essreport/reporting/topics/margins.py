@@ -18,6 +18,7 @@ from essreport.reporting.figures.picture import GREY_STYLE, LazyPicture, Panel, 
 from essreport.reporting.names import Names, opening
 from essreport.reporting.numbers import DASH, fixed, known
 from essreport.reporting.view import View, largest, some_shown
+from essreport.support.arrays import finite
 
 _MOST_PLOTTED, _MOST_LISTED, _MOST_SETS = 24, 120, 5
 _LIMITS = {True: f"{100 * MISSED_SHARE:g} percentage point", False: f"{MISSED_MEAN:g} standard deviations"}
@@ -61,7 +62,7 @@ def _worst(gaps: np.ndarray, most: int) -> tuple[np.ndarray, str]:
 def _gaps(rows: pd.DataFrame, side: str, against: str) -> np.ndarray:
     """In percentage points, or in standard deviations."""
     gaps = floats((rows[side] - rows[against]) / rows["sd"].where(rows["level"].isna(), 0.01))
-    return np.where(np.isfinite(gaps), gaps, np.nan)
+    return finite(gaps)
 
 
 def _labels(view: View, rows: pd.DataFrame) -> list[str]:

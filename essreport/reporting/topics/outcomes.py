@@ -281,7 +281,7 @@ def methods(views: Sequence[View]) -> Iterator[Wording]:
 
 def rules(views: Sequence[View]) -> Iterator[str]:
     yield f"an estimate with fewer than {FEW_DF} degrees of freedom or an ESS under {SMALL_ESS}"
-    if any(view.study.has_arms and any(view.study.options.truncate) for view in views):
+    if any(view.study.has_arms and view.study.percents for view in views):
         yield "a truncation that moves a difference by a tenth of its standard error"
 
 
